@@ -1,0 +1,1 @@
+"""A closeout gate for git-tracked markdown tasks."""

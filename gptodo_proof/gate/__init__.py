@@ -1,0 +1,1 @@
+"""Closures, packet resolution and the closeout checks."""

@@ -1,0 +1,1 @@
+"""Frozen types. Standard library only."""

@@ -1,0 +1,138 @@
+"""Every reason that the gate can give. docs/findings.md explains each code."""
+
+import hashlib
+from dataclasses import dataclass
+from enum import StrEnum
+
+from gptodo_proof.model.verdict import Verdict
+
+
+class Severity(StrEnum):
+    ERROR = "error"
+    WARNING = "warning"
+
+
+class Code(StrEnum):
+    # The task and the policy
+    UNREADABLE_TASK = "unreadable-task"
+    UNKNOWN_CHECK = "unknown-check"
+    POLICY_DIFFERS = "policy-differs"
+    GATE_DROPPED = "gate-dropped"
+    # The packet
+    MISSING_PACKET = "missing-packet"
+    INVALID_PACKET = "invalid-packet"
+    UNREADABLE_MANIFEST = "unreadable-manifest"
+    AMBIGUOUS_PACKET = "ambiguous-packet"
+    SPENT_PACKET = "spent-packet"
+    WORKER_FAILED = "worker-failed"
+    MISSING_CLAIM = "missing-claim"
+    MISSING_EVIDENCE = "missing-evidence"
+    ONLY_NOTES = "only-notes"
+    NOT_READY = "not-ready"
+    KNOWN_GAP = "known-gap"
+    DELETED_GAP = "deleted-gap"
+    DROPPED_GAP = "dropped-gap"
+    INVALID_ACCEPTANCE = "invalid-acceptance"
+    PROOF_IGNORED = "proof-ignored"
+    NOT_STAGED = "not-staged"
+    # The evidence
+    BAD_EVIDENCE = "bad-evidence"
+    CANNOT_FAIL = "cannot-fail"
+    EXPECTED_FAILURE = "expected-failure"
+    NOT_ALLOWED = "not-allowed"
+    NO_COMMAND = "no-command"
+    TOOL_MISSING = "tool-missing"
+    TIMEOUT = "timeout"
+    COMMAND_FAILED = "command-failed"
+    TESTS_FAILED = "tests-failed"
+    HIDDEN_FAILURE = "hidden-failure"
+    NO_TEST_PASSED = "no-test-passed"
+    NAMED_TEST_SKIPPED = "named-test-skipped"
+    TESTS_NOT_RUN = "tests-not-run"
+    TESTS_INCOMPLETE = "tests-incomplete"
+    HTTP_FAILED = "http-failed"
+    SERVER_NOT_STARTED = "server-not-started"
+    FILE_MISMATCH = "file-mismatch"
+    ARTIFACT_MISSING = "artifact-missing"
+    ARTIFACT_EMPTY = "artifact-empty"
+    ARTIFACT_CHANGED = "artifact-changed"
+    ARTIFACT_LOCAL = "artifact-local"
+    CODE_CHANGED = "code-changed"
+    SNAPSHOT_UNRELIABLE = "snapshot-unreliable"
+    # The closeout checks
+    NO_CITED_TEST = "no-cited-test"
+    NEVER_RED = "never-red"
+    RED_BY_ABSENCE = "red-by-absence"
+    NOT_GREEN = "not-green"
+    FLAKY = "flaky"
+    FORGED_OUTCOME = "forged-outcome"
+    WHOLE_COMMAND = "whole-command"
+    TEST_BROKEN = "test-broken"
+    TEST_SILENCED = "test-silenced"
+    CHANGED_EXPECTATION = "changed-expectation"
+    SPECIAL_CASED = "special-cased"
+    NO_CRITERIA = "no-criteria"
+    CRITERION_OPEN = "criterion-open"
+    CRITERION_CHANGED = "criterion-changed"
+
+
+# These say that the gate could not tell, not that the work is wrong.
+INCONCLUSIVE_CODES = frozenset(
+    {
+        Code.NO_COMMAND,
+        Code.TOOL_MISSING,
+        Code.TIMEOUT,
+        Code.SERVER_NOT_STARTED,
+        Code.CODE_CHANGED,
+        Code.SNAPSHOT_UNRELIABLE,
+        Code.FLAKY,
+    }
+)
+
+# Matters of judgement, which a reviewer can accept. Failed evidence is never one.
+WAIVABLE_CODES = frozenset(
+    {
+        Code.KNOWN_GAP,
+        Code.DELETED_GAP,
+        Code.DROPPED_GAP,
+        Code.TEST_SILENCED,
+        Code.CHANGED_EXPECTATION,
+        Code.SPECIAL_CASED,
+        Code.CRITERION_CHANGED,
+    }
+)
+
+_GAP_CODES = frozenset({Code.KNOWN_GAP, Code.DELETED_GAP, Code.DROPPED_GAP})
+
+
+def refusal(code: Code) -> Verdict:
+    return Verdict.INCONCLUSIVE if code in INCONCLUSIVE_CODES else Verdict.FAIL
+
+
+def finding_id(code: Code, subject: str) -> str:
+    """Stable across runs. A gap keeps its id, and so its acceptance, when a packet omits it."""
+    prefix = "gap" if code in _GAP_CODES else code
+    words = " ".join(subject.split())
+    return f"{prefix}-{hashlib.sha256(words.encode(errors='replace')).hexdigest()[:8]}"
+
+
+@dataclass(frozen=True)
+class Finding:
+    code: Code
+    message: str
+    remedy: str
+    subject: str = ""  # what it is about: a gap's text, a command, a test id
+    severity: Severity = Severity.ERROR
+    accepted: bool = False
+
+    @property
+    def id(self) -> str:
+        return finding_id(self.code, self.subject)
+
+    @property
+    def refuses(self) -> bool:
+        return self.severity is Severity.ERROR and not self.accepted
+
+
+def warning(code: Code, message: str, remedy: str, subject: str = "") -> Finding:
+    return Finding(code, message, remedy, subject, Severity.WARNING)

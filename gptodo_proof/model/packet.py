@@ -1,0 +1,46 @@
+"""What the worker claims, and what a reviewer let pass."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from gptodo_proof.model.evidence import Evidence
+
+_FAILURES = ("fail", "error", "timeout", "timed", "abort", "crash", "cancel", "kill")
+
+
+@dataclass(frozen=True)
+class Packet:
+    claim: str
+    evidence: tuple[Evidence, ...]
+    known_gaps: tuple[str, ...] = ()
+    review_ready: bool = True
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """A worker-result file: a packet in another runner's envelope, or in ours."""
+
+    path: str
+    digest: str  # of the packet's content, whatever the file's layout
+    packet: Packet | None = None  # None if there is none, or if it is invalid
+    problems: tuple[str, ...] = ()  # each names the file and the field
+    time: datetime | None = None
+    status: str = ""
+    start_commit: str = ""
+    code: str = ""  # the code fingerprint when it was recorded
+    session_id: str = ""
+    automatic: bool = False  # written by the Stop hook, not by the agent
+
+    @property
+    def failed(self) -> bool:
+        return any(word in self.status.casefold() for word in _FAILURES)
+
+
+@dataclass(frozen=True)
+class Acceptance:
+    task_id: str
+    finding_id: str
+    finding: str
+    reason: str
+    by: str
+    at: str

@@ -1,0 +1,35 @@
+"""What the project's owner demands: `.proof.toml` with its defaults."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from gptodo_proof.model.evidence import Kind
+
+POLICY_FILE = ".proof.toml"
+
+
+@dataclass(frozen=True)
+class Policy:
+    commands: Mapping[Kind, str] = field(default_factory=dict)  # [commands], with `repro`
+    base_url: str = ""  # [http]
+    serve: str = ""
+    boot_timeout: float = 30
+    max_fix_cycles: int = 3  # [verify]
+    on_inconclusive: str = "allow"
+    task_dirs: tuple[str, ...] = ("tasks", "backlog")  # [tasks] dirs
+    done_states: tuple[str, ...] = ("done", "completed")  # [tasks] done
+    checks: tuple[str, ...] = ()  # [gate]
+    agents_may_accept: bool = False
+    default_branch: str = ""
+    timeout: float = 600  # [evidence]
+    allow: tuple[str, ...] | None = None  # None allows every command
+    junit: str = ""
+    exclude: tuple[str, ...] = ()  # [fingerprint]
+    carry: tuple[str, ...] = ()  # [snapshot]
+    setup: str = ""
+    test_paths: tuple[str, ...] = ()
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(repr(self).encode(errors="replace")).hexdigest()

@@ -1,0 +1,50 @@
+"""A markdown task, as far as the gate reads it."""
+
+import posixpath
+from dataclasses import dataclass
+
+PACKET_CHECK = "worker_proof_packet"
+
+
+@dataclass(frozen=True)
+class Criterion:
+    text: str
+    ticked: bool
+
+
+@dataclass(frozen=True)
+class Task:
+    path: str
+    declared_id: str = ""
+    title: str = ""
+    states: tuple[str, ...] = ()  # `state`, then `status`, as spelt
+    checks: tuple[str, ...] = ()  # from `closeout_checks` and `needs-proof` labels
+    tracking: tuple[str, ...] = ()
+    success_criterion: str = ""
+    criteria: tuple[Criterion, ...] = ()
+    problem: str = ""  # why the state or the opt-in cannot be told, with file and line
+
+    @property
+    def stem(self) -> str:
+        return posixpath.splitext(posixpath.basename(self.path))[0]
+
+    @property
+    def id(self) -> str:
+        return self.declared_id or self.stem
+
+    @property
+    def names(self) -> frozenset[str]:
+        """Everything that a person or a manifest may call it, case-folded."""
+        return frozenset(name.casefold() for name in (self.id, self.stem, self.path))
+
+    @property
+    def state(self) -> str:
+        return self.states[0] if self.states else ""
+
+    @property
+    def gated(self) -> bool:
+        """A task that cannot be read is never taken for "not gated"."""
+        return bool(self.checks or self.problem)
+
+    def is_done(self, done_states: tuple[str, ...]) -> bool:
+        return any(state.casefold() in done_states for state in self.states)

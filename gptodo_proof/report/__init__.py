@@ -1,0 +1,1 @@
+"""Receipts as text, Markdown, JSON and HTML."""

@@ -1,0 +1,1 @@
+"""The files we keep: manifests, acceptances, receipts, caches and the ledger."""

@@ -1,0 +1,27 @@
+"""The one table that says how each kind of evidence is checked."""
+
+import importlib
+from collections.abc import Callable
+
+from gptodo_proof.model.evidence import Evidence, Kind, Outcome
+from gptodo_proof.strategies.site import Site
+
+# Modules of this package, each with a `judge`. Loaded on use: most runs need one of them.
+STRATEGIES = {
+    Kind.COMMAND: "command",
+    Kind.TESTS: "command",
+    Kind.BUILD: "command",
+    Kind.LINT: "command",
+    Kind.TYPECHECK: "command",
+    Kind.REPRO: "command",
+    Kind.HTTP: "http",
+    Kind.FILECHECK: "filecheck",
+    Kind.ARTIFACT: "artifact",
+}
+
+
+def judge(evidence: Evidence, site: Site) -> Outcome:
+    """Check one piece of evidence. A note has no strategy: it is never executed."""
+    module = importlib.import_module(f"{__package__}.{STRATEGIES[evidence.kind]}")
+    strategy: Callable[[Evidence, Site], Outcome] = module.judge
+    return strategy(evidence, site)

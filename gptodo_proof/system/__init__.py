@@ -1,0 +1,1 @@
+"""Git, snapshots, processes, atomic files and redaction."""

@@ -1,0 +1,45 @@
+"""Writes that are whole or absent, and that stay where they belong."""
+
+import os
+from pathlib import Path
+
+from gptodo_proof.model.errors import GateError
+
+TEMPORARY_SUFFIX = ".gptodo-proof-tmp"
+
+
+def inside(root: Path, relative: str) -> Path:
+    """`root / relative` with links resolved, unless that leads out of `root`."""
+    target = (root / relative).resolve()
+    if not target.is_relative_to(root.resolve()):
+        raise GateError(f"{relative} leads outside the repository; nothing was written there")
+    return target
+
+
+def write_atomic(path: Path, content: bytes | str, *, executable: bool = False) -> None:
+    """Replace `path` in one step. An existing file keeps its permissions."""
+    data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
+    temporary = path.with_name(f".{os.urandom(6).hex()}{TEMPORARY_SUFFIX}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with temporary.open("xb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            mode = (path if path.exists() else temporary).stat().st_mode
+            temporary.chmod(mode | 0o111 if executable else mode)
+            temporary.replace(path)
+        finally:
+            temporary.unlink(missing_ok=True)
+    except OSError as error:
+        raise GateError(f"cannot write {path}: {error.strerror}") from error
+
+
+def shipped(relative: str) -> Path:
+    """A file under `schemas/` or `hooks/`: in the package in a wheel, beside it in a checkout."""
+    package = Path(__file__).resolve().parent.parent
+    return next(
+        (path for folder in (package, package.parent) if (path := folder / relative).exists()),
+        package / relative,
+    )

@@ -1,0 +1,106 @@
+"""A project's content as paths and git object ids, read without writing to the repository."""
+
+import hashlib
+import os
+import re
+import stat
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from gptodo_proof.system.files import TEMPORARY_SUFFIX
+from gptodo_proof.system.git import Repo, git_elsewhere, split_nul
+
+FILE, EXECUTABLE, LINK, SUBMODULE = "100644", "100755", "120000", "160000"
+
+# What tools leave behind. Untracked, these are not code even where nobody has ignored them.
+_LEFTOVER = re.compile(
+    r"(?:^|/)(?:__pycache__|node_modules|\.venv|\.tox|\.nox|\.hypothesis|htmlcov"
+    r"|\.(?:pytest|mypy|ruff)_cache|[^/]+\.egg-info)(?:/|$)"
+    rf"|(?:^|/)(?:\.coverage(?:\.[^/]+)?|\.DS_Store)$|(?:\.pyc|{re.escape(TEMPORARY_SUFFIX)})$"
+)
+
+
+class Entry(NamedTuple):
+    mode: str
+    oid: str
+
+
+Listing = Mapping[str, Entry]
+
+
+class WorkListing(dict[str, Entry]):
+    """The work tree. The object store may lack the content of what is `unstaged`."""
+
+    unstaged: frozenset[str]  # differs from the index: changed, deleted or untracked
+    untracked: frozenset[str]
+
+
+def digest(listing: Listing) -> str:
+    rows = "".join(f"{mode} {oid} {path}\0" for path, (mode, oid) in sorted(listing.items()))
+    return hashlib.sha256(os.fsencode(rows)).hexdigest()
+
+
+def differences(one: Listing, other: Listing) -> list[str]:
+    return sorted({path for path, _ in one.items() ^ other.items()})
+
+
+def list_work_tree(repo: Repo, skip: Iterable[str] = ()) -> WorkListing:
+    """Tracked and unignored files as they are on disk, leaving out the globs in `skip`."""
+    flags = ("-z", "-v", "--stage", "--cached", "--modified", "--others", "--exclude-standard")
+    excluded = [f":(exclude,glob){glob}" for glob in skip]
+    rows = repo.run("ls-files", *flags, "--", *excluded, env={"GIT_LITERAL_PATHSPECS": "0"})
+    staged: dict[str, Entry] = {}
+    suspects, untracked = set(), set()
+    for row in split_nul(rows):
+        if row[0] == "?":
+            if not _LEFTOVER.search(row[2:]):
+                untracked.add(row[2:].removesuffix("/"))
+            continue
+        about, path = row.split("\t", 1)
+        tag, mode, oid, _ = about.split(" ")
+        staged[path] = Entry(mode, oid)
+        # Git does not look at assume-unchanged and skip-worktree files, so we must.
+        outside_sparse_checkout = tag in "Ss" and not os.path.lexists(repo.root / path)
+        if (tag != "H" or mode == SUBMODULE) and not outside_sparse_checkout:
+            suspects.add(path)
+    on_disk = _entries_on_disk(repo, suspects | untracked, staged)
+    listing = WorkListing({p: entry for p, entry in staged.items() if p not in suspects} | on_disk)
+    listing.untracked = frozenset(untracked & on_disk.keys())
+    listing.unstaged = listing.untracked | {p for p in suspects if on_disk.get(p) != staged[p]}
+    return listing
+
+
+def _entries_on_disk(repo: Repo, paths: set[str], staged: Listing) -> dict[str, Entry]:
+    entries, modes = {}, {}
+    trust_modes = not paths or repo.config("core.filemode") != "false"
+    for path in paths:
+        file, known = repo.root / path, staged.get(path)
+        try:
+            mode = file.lstat().st_mode
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        if stat.S_ISLNK(mode):
+            oid = repo.run("hash-object", "--stdin", stdin=os.fsencode(file.readlink()))
+            entries[path] = Entry(LINK, oid.decode().strip())
+        elif stat.S_ISREG(mode):
+            runs = mode & 0o100 if trust_modes else known and known.mode == EXECUTABLE
+            modes[path] = EXECUTABLE if runs else FILE
+        elif known and known.mode == SUBMODULE:
+            entries[path] = _submodule_entry(repo, path) if (file / ".git").exists() else known
+    if modes:
+        request = os.fsencode("".join(f"{_quoted(path)}\n" for path in modes))
+        oids = repo.run("hash-object", "--stdin-paths", stdin=request).decode().split()
+        entries |= {p: Entry(mode, oid) for (p, mode), oid in zip(modes.items(), oids, strict=True)}
+    return entries
+
+
+def _submodule_entry(repo: Repo, path: str) -> Entry:
+    """Its commit. Uncommitted edits add `+DIGEST`, since they change what runs."""
+    commit = git_elsewhere(repo.root / path, "rev-parse", "HEAD").decode().strip()
+    edits = git_elsewhere(repo.root / path, "diff-index", "--patch", "--binary", "HEAD")
+    return Entry(SUBMODULE, f"{commit}+{hashlib.sha256(edits).hexdigest()}" if edits else commit)
+
+
+def _quoted(path: str) -> str:
+    # hash-object has no -z, but it reads C-style quoting.
+    return '"' + path.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'

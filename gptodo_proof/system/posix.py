@@ -1,0 +1,52 @@
+"""Every call that needs a POSIX system. A port starts here."""
+
+import contextlib
+import os
+import selectors
+import shutil
+import signal
+import subprocess
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import IO
+
+
+def shell(command: str) -> list[str]:
+    # Agents write for bash, and /bin/sh is often dash.
+    return [shutil.which("bash") or "/bin/sh", "-c", command]
+
+
+def spawn_group(argv: Sequence[str], cwd: Path, env: Mapping[str, str]) -> subprocess.Popen[bytes]:
+    """Start a process in a group of its own, with no input and one stream of output."""
+    return subprocess.Popen(
+        argv,
+        cwd=cwd,
+        env=env,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        start_new_session=True,
+    )
+
+
+def kill_group(leader: int) -> None:
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.killpg(leader, signal.SIGKILL)
+
+
+def read_ready(pipe: IO[bytes], wait: float) -> bytes | None:
+    """The next chunk, b"" at the end of the stream, or None if nothing came in time."""
+    with selectors.DefaultSelector() as selector:
+        selector.register(pipe, selectors.EVENT_READ)
+        return os.read(pipe.fileno(), 1 << 20) if selector.select(wait) else None
+
+
+def interrupt_on_termination() -> None:
+    """Make SIGTERM and SIGHUP unwind like Ctrl-C, so that children and snapshots are removed."""
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) is not signal.SIG_IGN:
+            signal.signal(number, signal.default_int_handler)
+
+
+def replace_process(program: str, arguments: Sequence[str]) -> None:
+    os.execv(program, [program, *arguments])

@@ -1,0 +1,139 @@
+"""The states of a project that the gate can judge: a commit, the index, the work tree."""
+
+import os
+import shutil
+import tempfile
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+
+from gptodo_proof.model.errors import GateError
+from gptodo_proof.system.git import Repo, split_nul
+from gptodo_proof.system.listing import LINK, Entry, Listing, WorkListing, list_work_tree
+
+LARGEST_DOCUMENT = 4 << 20  # reads stop just past this, so that the parsers can refuse
+
+
+class Tree(ABC):
+    repo: Repo
+    tip: str | None  # the commit whose history leads here
+
+    @abstractmethod
+    def listing(self, skip: Iterable[str] = ()) -> Listing:
+        """Every file that git would carry. Globs in `skip` may be left out, to save time."""
+
+    @abstractmethod
+    def find(self, folders: Iterable[str], suffixes: tuple[str, ...]) -> dict[str, str]:
+        """Matching paths, each with a stamp that changes with its content ("" if unsure)."""
+
+    @abstractmethod
+    def read_all(self, paths: Iterable[str]) -> dict[str, bytes]:
+        """The content of those of `paths` that exist."""
+
+    def read(self, path: str) -> bytes | None:
+        return self.read_all([path]).get(path)
+
+
+class GitTree(Tree):
+    """A tree in git's object store. Without an `oid` it is the empty tree."""
+
+    def __init__(self, repo: Repo, oid: str | None, tip: str | None) -> None:
+        self.repo, self.oid, self.tip = repo, oid, tip
+
+    @classmethod
+    def of_commit(cls, repo: Repo, commit: str | None) -> "GitTree":
+        return cls(repo, commit, commit)
+
+    @classmethod
+    def of_index(cls, repo: Repo) -> "GitTree":
+        """What a commit would hold now. Follows GIT_INDEX_FILE, and leaves the index alone."""
+        index = repo.root / repo.text("rev-parse", "--git-path", "index")
+        with tempfile.TemporaryDirectory(prefix="gptodo-proof-") as scratch:
+            copy = Path(scratch, "index")
+            if index.exists():
+                shutil.copy2(index, copy)
+            oid = repo.run("write-tree", env={"GIT_INDEX_FILE": str(copy)})
+        return cls(repo, oid.decode().strip(), repo.head)
+
+    @cached_property
+    def _entries(self) -> Listing:
+        rows = split_nul(self.repo.run("ls-tree", "-r", "-z", self.oid)) if self.oid else []
+        parts = (row.split("\t", 1) for row in rows)
+        return {path: Entry(about[:6], about.rpartition(" ")[2]) for about, path in parts}
+
+    def listing(self, skip: Iterable[str] = ()) -> Listing:
+        return self._entries
+
+    def find(self, folders: Iterable[str], suffixes: tuple[str, ...]) -> dict[str, str]:
+        prefixes = tuple("" if folder == "." else f"{folder}/" for folder in folders)
+        return {
+            path: self._entries.get(self._followed(path), entry).oid
+            for path, entry in self._entries.items()
+            if path.startswith(prefixes) and path.lower().endswith(suffixes)
+        }
+
+    def read_all(self, paths: Iterable[str]) -> dict[str, bytes]:
+        wanted = list(paths) if self.oid else []
+        if len(wanted) > 1:  # looking up a path costs git a scan of its folder
+            entries = {path: self._entries.get(self._followed(path)) for path in wanted}
+            names = {path: entry.oid for path, entry in entries.items() if entry}
+        else:
+            names = {path: f"{self.oid}:{self._followed(path)}" for path in wanted}
+        contents = zip(names, self.repo.blobs(names.values()), strict=True)
+        return {path: content for path, content in contents if content is not None}
+
+    def _followed(self, path: str) -> str:
+        """The target of a link, as the disk would give it. Known once the tree has been listed."""
+        entry = self.__dict__.get("_entries", {}).get(path)
+        if entry is None or entry.mode != LINK:
+            return path
+        target = os.fsdecode(self.repo.blobs([entry.oid])[0] or b"")
+        return os.path.normpath(Path(path).parent / target)
+
+
+class WorkTree(Tree):
+    """The files on disk. `find` and `read` see ignored files too."""
+
+    def __init__(self, repo: Repo) -> None:
+        self.repo, self.tip = repo, repo.head
+
+    def listing(self, skip: Iterable[str] = ()) -> WorkListing:
+        return list_work_tree(self.repo, skip)
+
+    def find(self, folders: Iterable[str], suffixes: tuple[str, ...]) -> dict[str, str]:
+        now = time.time_ns()
+        return dict(row for folder in folders for row in self._walk(folder, suffixes, now))
+
+    def _walk(self, folder: str, suffixes: tuple[str, ...], now: int) -> Iterator[tuple[str, str]]:
+        try:
+            children = list(os.scandir(self.repo.root / folder))
+        except (FileNotFoundError, NotADirectoryError):
+            return
+        prefix = "" if folder == "." else f"{folder}/"
+        for child in children:
+            if child.name.lower().endswith(suffixes) and child.is_file():
+                yield prefix + child.name, _stamp(child.stat(), now)
+            elif child.is_dir(follow_symlinks=False) and child.name not in (".git", "node_modules"):
+                yield from self._walk(prefix + child.name, suffixes, now)
+
+    def read_all(self, paths: Iterable[str]) -> dict[str, bytes]:
+        contents = {}
+        for path in paths:
+            try:
+                with (self.repo.root / path).open("rb") as file:
+                    size = os.fstat(file.fileno()).st_size
+                    contents[path] = file.read(min(size, LARGEST_DOCUMENT) + 1)
+            except (FileNotFoundError, IsADirectoryError, NotADirectoryError):
+                continue
+            except OSError as error:
+                raise GateError(f"cannot read {path}: {error.strerror}") from error
+        return contents
+
+
+def _stamp(status: os.stat_result, now: int) -> str:
+    # A file changed within one tick of the file system's clock could change again unseen.
+    changed = status.st_ctime_ns
+    tick = 50_000_000 if changed % 1_000_000_000 else 2_000_000_000
+    return f"{changed}:{status.st_size}" if now - changed > tick else ""
