@@ -1,0 +1,93 @@
+"""`artifact: PATH`: it exists, is not empty, and matches its digest if one was recorded."""
+
+import dataclasses
+import hashlib
+import os
+import stat
+from pathlib import Path
+
+from gptodo_proof.model.evidence import Evidence, Outcome
+from gptodo_proof.model.findings import Code
+from gptodo_proof.strategies.site import Site
+
+CONFIDENCE = 0.6  # that a file is there says little about what is in it
+
+Refusal = tuple[Code, str, str]  # with its reason and remedy
+
+
+def judge(evidence: Evidence, site: Site) -> Outcome:
+    if not evidence.path.strip() or "\0" in evidence.path + evidence.cwd:
+        remedy = "record it as artifact: PATH"
+        return Outcome(evidence, Code.BAD_EVIDENCE, "the artifact names no path", remedy)
+    path, local = locate(evidence, site)
+    name = site.excerpt(evidence.path)
+    outcome = Outcome(evidence, command=f"artifact: {name}", local=local, confidence=CONFIDENCE)
+    try:
+        found = _inspect(path, name, evidence.sha256)
+    except (FileNotFoundError, NotADirectoryError):
+        found = Code.ARTIFACT_MISSING, f"{name} does not exist", "create it, or correct the path"
+    except OSError as error:
+        found = Code.ARTIFACT_MISSING, f"cannot read {name}: {error.strerror}", "make it readable"
+    if isinstance(found, str):
+        note = "git does not carry this artifact; it was checked on disk" if local else ""
+        return dataclasses.replace(outcome, output=found, note=note)
+    return dataclasses.replace(outcome, code=found[0], reason=found[1], remedy=found[2])
+
+
+def locate(evidence: Evidence, site: Site) -> tuple[Path, bool]:
+    """Where to look for the artifact, and whether git will not carry it."""
+    named = Path(evidence.cwd, os.path.expanduser(evidence.path))  # noqa: PTH111 (never raises)
+    relative = site_path(named, site)
+    if relative is None or _ignored(relative, site):
+        return site.origin / named, True
+    return site.root / relative, False
+
+
+def site_path(named: Path, site: Site) -> Path | None:
+    """Where `named` leads, relative to `site.root` with links resolved. None if out of it."""
+    root, origin = site.root.resolve(), site.origin.resolve()
+    if named.is_absolute():
+        top = next((up for up in named.parents if Path(os.path.realpath(up)) == origin), None)
+        named = named.relative_to(top) if top else named
+    real = Path(os.path.realpath(root / named))
+    # In a snapshot, a link with an absolute target still points at the user's checkout.
+    return next((real.relative_to(top) for top in (root, origin) if real.is_relative_to(top)), None)
+
+
+def _ignored(relative: Path, site: Site) -> bool:
+    if site.repo is None or not relative.parts:
+        return False
+    if ".git" in relative.parts:
+        return True
+    path = site.origin / relative
+    # For a folder that is not there, git applies `dist/` only to a name that ends in a slash.
+    names = [str(path)] if os.path.lexists(path) else [str(path), f"{path}/"]
+    return bool(site.repo.ignored(names))
+
+
+def _inspect(path: Path, name: str, sha256: str) -> str | Refusal:
+    """What was found, or why it will not do."""
+    about = path.stat()
+    if stat.S_ISDIR(about.st_mode):
+        if sha256:
+            return Code.BAD_EVIDENCE, f"{name} is a folder, which has no sha256", "name a file"
+        if not _holds_content(path):
+            return Code.ARTIFACT_EMPTY, f"{name} holds no file with content", "produce it again"
+        return "a folder with content"
+    if not stat.S_ISREG(about.st_mode):
+        return Code.ARTIFACT_EMPTY, f"{name} is not a regular file", "name a file or a folder"
+    if not about.st_size:
+        return Code.ARTIFACT_EMPTY, f"{name} is empty", "produce it again"
+    if not sha256:
+        return f"{about.st_size} bytes"
+    with path.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    if digest != sha256.lower():
+        reason = f"{name} has changed: its sha256 is {digest[:12]}, not {sha256[:12]}"
+        return Code.ARTIFACT_CHANGED, reason, "restore it, or record the packet again"
+    return f"{about.st_size} bytes, sha256 {digest}"
+
+
+def _holds_content(folder: Path) -> bool:
+    files = (Path(place, name) for place, _, names in os.walk(folder) for name in names)
+    return any(file.is_file() and file.stat().st_size for file in files)
