@@ -1,0 +1,1 @@
+"""Test runners' reports, read into the model."""
