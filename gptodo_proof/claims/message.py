@@ -1,0 +1,49 @@
+"""An agent's message -> Claim."""
+
+from collections.abc import Iterator
+
+from gptodo_proof.claims import particulars
+from gptodo_proof.claims.admissions import admits_limit
+from gptodo_proof.claims.prose import Sentence
+from gptodo_proof.claims.reading import Reading
+from gptodo_proof.model.claim import Assertion, Claim
+from gptodo_proof.model.evidence import Evidence, Kind
+
+
+def read_claim(text: str) -> Claim:
+    """What the message claims, what of that can be checked, and what it admits."""
+    reading = Reading(text)
+    claiming = list(filter(reading.claims, reading.sentences))
+    assertions: dict[Evidence, Assertion] = {}
+    for sentence in reading.sentences if claiming else ():
+        for assertion in _assertions(sentence, reading):
+            known = assertions.get(assertion.evidence)
+            if known is None or (assertion.everything and not known.everything):
+                assertions[assertion.evidence] = assertion
+    gaps = (s.text for s in reading.sentences if reading.failures[s] or admits_limit(s))
+    return Claim(
+        sentences=tuple(dict.fromkeys(sentence.text for sentence in claiming)),
+        assertions=tuple(assertions.values()),
+        gaps=tuple(dict.fromkeys(gaps)),
+        admits_failure=bool(reading.failed),
+    )
+
+
+def _assertions(sentence: Sentence, reading: Reading) -> Iterator[Assertion]:
+    fixed = not reading.stuck and any(map(particulars.fixes_bug, sentence.facts))
+    repro = particulars.repro_command(sentence.words) if fixed else ""
+    for check in reading.checks(sentence):
+        if check.kind and not (check.kind == Kind.COMMAND and check.command == repro):
+            kind = Kind(check.kind)
+            everything = check.everything and kind is Kind.TESTS
+            yield Assertion(sentence.text, Evidence(kind, check.command), everything)
+    if fixed:
+        yield Assertion(sentence.text, Evidence(Kind.REPRO, repro))
+    for clause in sentence.facts:
+        if response := particulars.response(clause):
+            method, url, status, body = response
+            evidence = Evidence(Kind.HTTP, method=method, url=url, status=status, text=body)
+            yield Assertion(sentence.text, evidence)
+        if addition := particulars.addition(clause):
+            path, symbol = addition
+            yield Assertion(sentence.text, Evidence(Kind.FILECHECK, path=path, text=symbol))

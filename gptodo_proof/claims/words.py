@@ -1,0 +1,114 @@
+"""Words, and the classes of word that more than one rule needs.
+
+Rules look words up in sets, which cost nothing to load and cannot backtrack as big patterns do.
+"""
+
+import re
+
+_TOKEN = re.compile(
+    r'`[^`]+`|"[^"]{1,300}"|(?<!\w)\'[^\']{1,300}\'(?!\w)|https?://[^\s<>"`)]*[\w/=]'
+    r"|[./~]{0,3}\w(?:[\w/.'@=?-]*[\w/])?|[^\s*]"
+)
+_CONTRACTIONS = {"'ve": "have", "'ll": "will", "'re": "are", "'d": "would", "'m": "am"}
+_IRREGULAR = {"can't": "can not", "cannot": "can not", "won't": "will not", "let's": "let us"}
+_MARKS = dict.fromkeys("✅✓✔☑🟢", "✓") | dict.fromkeys("❌✗✘✕🔴", "✗") | {"–": "—", "-": "—"}
+
+
+class Word(str):
+    """In lower case. A code span, a quotation and a URL are each one word."""
+
+    raw: str
+
+
+Words = list[Word]
+
+
+def vocabulary(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+DETERMINERS = vocabulary("the a an this that these those my our your its their each every any some")
+BE = vocabulary("is are am be been was were remains remain stays stay looks look")
+ADVERBS = vocabulary(
+    """now all both also still already fully successfully completely finally again just indeed
+    properly correctly currently then cleanly consistently reliably actually officially"""
+)
+PREPOSITIONS = vocabulary(
+    "for in of on from across under with without including inside within at after via against by"
+)
+NEGATIONS = vocabulary("not no never none neither nor nothing zero 0 without")
+NUMBERS = vocabulary("one two three four five six seven eight nine ten eleven twelve several few")
+CONDITIONS = vocabulary("if unless once when whenever until whether assuming provided")
+# What a worker did to the project. Reading, finding and thinking change nothing.
+DEEDS = vocabulary(
+    """added addressed adjusted amended applied archived built bumped centralized changed cleaned
+    cleared closed combined commented committed completed configured consolidated converted copied
+    corrected created deduplicated deleted deployed disabled documented dropped edited eliminated
+    enabled enhanced expanded exported exposed extended extracted filed finished fixed formatted
+    generated hardened hooked implemented improved incorporated increased initialized inlined
+    inserted installed integrated introduced made merged migrated modified moved optimized patched
+    pinned polished ported posted published pulled pushed rebased rebuilt recreated redesigned
+    reduced refactored refined reformatted regenerated released removed renamed reordered
+    reorganized repaired replaced replied resolved restored restructured reverted revised reworded
+    reworked rewritten rewrote saved scaffolded shipped shortened simplified solved split squashed
+    staged standardized stashed streamlined stripped swapped switched synced tagged tightened
+    trimmed tweaked unified updated upgraded wired wrapped written wrote"""
+)
+
+
+def split_words(sentence: str) -> Words:
+    words = []
+    for raw in _TOKEN.findall(sentence.replace("’", "'").replace("“", '"').replace("”", '"')):
+        for part in _expanded(raw.lower()):
+            word = Word(_MARKS.get(part, part))
+            word.raw = raw
+            words.append(word)
+    return words
+
+
+def _expanded(word: str) -> list[str]:
+    if word in _IRREGULAR:
+        return _IRREGULAR[word].split()
+    if word == "\ufe0f":  # makes the mark before it an emoji
+        return []
+    if not word[0].isalpha() or "://" in word:
+        return [word]
+    if word.endswith("n't") and word != "n't":
+        return [word[:-3], "not"]
+    stem, mark, ending = word.partition("'")
+    if mark + ending in _CONTRACTIONS:
+        return [stem, _CONTRACTIONS[mark + ending]]
+    if ending == "s" and stem in ("it", "that", "here", "there", "what", "everything"):
+        return [stem, "is"]
+    return [word]
+
+
+def at(words: Words, index: int) -> str:
+    """The word at `index`, or "" beyond either end."""
+    return words[index] if 0 <= index < len(words) else ""
+
+
+def before(words: Words, index: int, skipping: frozenset[str]) -> int:
+    """Where the nearest word before `index` is that is not in `skipping`; -1 for none."""
+    index -= 1
+    while index >= 0 and words[index] in skipping:
+        index -= 1
+    return index
+
+
+def says(words: Words, *phrases: str) -> bool:
+    text = f" {' '.join(words)} "
+    return any(f" {phrase} " in text for phrase in phrases)
+
+
+def is_code(word: str) -> bool:
+    return len(word) > 2 and word[0] == "`"
+
+
+def is_count(word: str) -> bool:
+    return word in NUMBERS or word.replace("/", "").isdecimal()
+
+
+def is_boundary(word: str) -> bool:
+    """Punctuation, a mark, or the end of the clause."""
+    return len(word) <= 1 and not word.isalnum()
