@@ -16,9 +16,9 @@ Refusal = tuple[Code, str, str]  # with its reason and remedy
 
 
 def judge(evidence: Evidence, site: Site) -> Outcome:
-    if not evidence.path.strip() or "\0" in evidence.path + evidence.cwd:
+    if not evidence.path.strip(" ./") or "\0" in evidence.path + evidence.cwd:
         remedy = "record it as artifact: PATH"
-        return Outcome(evidence, Code.BAD_EVIDENCE, "the artifact names no path", remedy)
+        return Outcome(evidence, Code.BAD_EVIDENCE, "no file or folder is named", remedy)
     path, local = locate(evidence, site)
     name = site.excerpt(evidence.path)
     outcome = Outcome(evidence, command=f"artifact: {name}", local=local, confidence=CONFIDENCE)
