@@ -60,13 +60,26 @@ def _dotnet(verb: str) -> Detector:
     return lambda folder: f"dotnet {verb}" if has(folder, *projects) else ""
 
 
+def _recipes(folder: Path) -> dict[str, str]:
+    """Each Make target's prerequisites, and its commands on the lines after them."""
+    texts = (read_text(folder / name) for name in ("GNUmakefile", "makefile", "Makefile"))
+    recipes: dict[str, str] = {}
+    for names, recipe in _MAKE_RULE.findall(next(filter(None, texts), "")):
+        for name in names.split():
+            recipes[name] = f"{recipes.get(name, '')} {recipe}"
+    return recipes
+
+
+def _make_default(folder: Path) -> str:
+    """Plain `make`, if its goal is made from source files: a first target may be `clean`."""
+    goals = (recipe for name, recipe in _recipes(folder).items() if name[0] not in ".%")
+    compiles = re.match(r".*(?:\.(?:c|cc|cpp|o)\b|\$[({](?:OBJ|SRC|SOURCE))", next(goals, ""))
+    return "make" if compiles else ""
+
+
 def _make(*targets: str) -> Detector:
     def detect(folder: Path) -> str:
-        texts = (read_text(folder / name) for name in ("GNUmakefile", "makefile", "Makefile"))
-        recipes: dict[str, str] = {}
-        for names, recipe in _MAKE_RULE.findall(next(filter(None, texts), "")):
-            for name in names.split():
-                recipes[name] = f"{recipes.get(name, '')} {recipe}"
+        recipes = _recipes(folder)
         for target in filter(recipes.__contains__, targets):
             needed = [target, *recipes[target].partition("\n")[0].partition("#")[0].split()]
             if not any(WATCHES_OR_REWRITES.search(recipes.get(name, "")) for name in needed):
@@ -108,6 +121,7 @@ DETECTORS: dict[Kind, tuple[Detector, ...]] = {
         _gradle("assemble"),
         _dotnet("build"),
         _make("build", "all"),
+        _make_default,
         _when("mix.exs", "mix compile"),
         _composer("build"),
         node_project.tsc,
