@@ -24,7 +24,7 @@ def _start(folder: Path, arguments: Iterable[str], env: Mapping[str, str]) -> An
         import git
     except ImportError as error:  # what GitPython raises when there is no git on PATH
         raise GateError("git is not installed, or not on PATH") from error
-    return git.Git(folder).execute(  # type: ignore[call-overload]
+    return git.Git(folder).execute(
         ["git", *arguments],
         as_process=True,
         istream=subprocess.PIPE,
@@ -37,7 +37,11 @@ def _failure(arguments: tuple[str, ...], stderr: bytes) -> GitError:
 
 
 def git_elsewhere(
-    folder: Path, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
+    folder: Path,
+    *arguments: str,
+    stdin: bytes = b"",
+    env: Mapping[str, str] | None = None,
+    ok: tuple[int, ...] = (0,),
 ) -> bytes:
     """Run git on another repository, such as a snapshot or a submodule.
 
@@ -51,7 +55,7 @@ def git_elsewhere(
         capture_output=True,
         check=False,
     )
-    if ended.returncode:
+    if ended.returncode not in ok:
         raise _failure(arguments, ended.stderr)
     return ended.stdout
 

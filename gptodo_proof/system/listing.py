@@ -5,6 +5,7 @@ import os
 import re
 import stat
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import NamedTuple
 
 from gptodo_proof.system.files import TEMPORARY_SUFFIX
@@ -42,6 +43,12 @@ def digest(listing: Listing) -> str:
 
 def differences(one: Listing, other: Listing) -> list[str]:
     return sorted({path for path, _ in one.items() ^ other.items()})
+
+
+def parse_tree(output: bytes) -> Listing:
+    """What `git ls-tree -r -z` printed."""
+    rows = (row.split("\t", 1) for row in split_nul(output))
+    return {path: Entry(about[:6], about.rpartition(" ")[2]) for about, path in rows}
 
 
 def list_work_tree(repo: Repo, skip: Iterable[str] = ()) -> WorkListing:
@@ -94,11 +101,29 @@ def _entries_on_disk(repo: Repo, paths: set[str], staged: Listing) -> dict[str, 
     return entries
 
 
+def list_submodule(folder: Path) -> WorkListing:
+    """The work tree of a submodule, which a hook's variables do not describe."""
+    return list_work_tree(_Submodule(folder, folder / ".git", folder / ".git"))
+
+
+class _Submodule(Repo):
+    def run(
+        self,
+        *arguments: str,
+        stdin: bytes = b"",
+        env: Mapping[str, str] | None = None,
+        ok: tuple[int, ...] = (0,),
+    ) -> bytes:
+        return git_elsewhere(self.root, *arguments, stdin=stdin, env=env, ok=ok)
+
+
 def _submodule_entry(repo: Repo, path: str) -> Entry:
     """Its commit. Uncommitted edits add `+DIGEST`, since they change what runs."""
-    commit = git_elsewhere(repo.root / path, "rev-parse", "HEAD").decode().strip()
-    edits = git_elsewhere(repo.root / path, "diff-index", "--patch", "--binary", "HEAD")
-    return Entry(SUBMODULE, f"{commit}+{hashlib.sha256(edits).hexdigest()}" if edits else commit)
+    folder = repo.root / path
+    commit = git_elsewhere(folder, "rev-parse", "HEAD").decode().strip()
+    on_disk = list_submodule(folder)
+    edited = on_disk != parse_tree(git_elsewhere(folder, "ls-tree", "-r", "-z", commit))
+    return Entry(SUBMODULE, f"{commit}+{digest(on_disk)}" if edited else commit)
 
 
 def _quoted(path: str) -> str:

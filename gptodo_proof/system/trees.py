@@ -10,8 +10,8 @@ from functools import cached_property
 from pathlib import Path
 
 from gptodo_proof.model.errors import GateError
-from gptodo_proof.system.git import Repo, split_nul
-from gptodo_proof.system.listing import LINK, Entry, Listing, WorkListing, list_work_tree
+from gptodo_proof.system.git import Repo
+from gptodo_proof.system.listing import LINK, Listing, WorkListing, list_work_tree, parse_tree
 
 LARGEST_DOCUMENT = 4 << 20  # reads stop just past this, so that the parsers can refuse
 
@@ -59,9 +59,7 @@ class GitTree(Tree):
 
     @cached_property
     def _entries(self) -> Listing:
-        rows = split_nul(self.repo.run("ls-tree", "-r", "-z", self.oid)) if self.oid else []
-        parts = (row.split("\t", 1) for row in rows)
-        return {path: Entry(about[:6], about.rpartition(" ")[2]) for about, path in parts}
+        return parse_tree(self.repo.run("ls-tree", "-r", "-z", self.oid)) if self.oid else {}
 
     def listing(self, skip: Iterable[str] = ()) -> Listing:
         return self._entries
