@@ -1,7 +1,9 @@
 """What the agent owns up to: failures, and limits of what it did or checked."""
 
+from itertools import takewhile
+
 from gptodo_proof.claims.prose import Sentence
-from gptodo_proof.claims.subjects import TESTS, kinds_in
+from gptodo_proof.claims.subjects import BUILD, LINT, TESTS, kinds_in
 from gptodo_proof.claims.words import (
     ADVERBS,
     BE,
@@ -13,6 +15,7 @@ from gptodo_proof.claims.words import (
     before,
     is_boundary,
     is_count,
+    label_of,
     says,
     vocabulary,
 )
@@ -27,7 +30,26 @@ _MENDED = vocabulary(
 )
 _SUCCESS = vocabulary("pass passes passing green clean compile compiles build builds succeed")
 _FUNCTIONS = vocabulary("work works working fixed resolved done complete finished")
+_BY_DESIGN = vocabulary(
+    "case cases path paths mode modes message messages handling gracefully fast closed loudly can"
+)
+_OTHERS = ("they", "some", "others", "rest", "ci", "those", "these", "ones")
+_NOT_MINE = ("are from", "is from", "not from", "not caused", "not related", "not mine")
 _EXCEPTIONS = ("except", "apart from", "other than", "aside from", "all but", "exception of")
+_DEFEATS = tuple(
+    f"{unable} {verb}"
+    for unable in ("could not", "can not", "not able to", "not been able to", "unable to")
+    for verb in ("fix", "get", "resolve")
+)
+_AILMENTS = (
+    "times out",
+    "time out",
+    "timing out",
+    "hangs",
+    "complains",
+    "errors out",
+    "crashes on",
+)
 _EFFORTS = vocabulary(
     """test tested run ran verify verified check checked try tried confirm confirmed reproduce
     validate validated exercise exercised cover covered implement implemented handle handled
@@ -37,13 +59,15 @@ _BETWEEN = ADVERBS | BE | vocabulary("yet able to get had have a chance manually
 _LIMIT_PHRASES = (
     *("untested", "unverified", "only tested", "tested only", "only verified", "only ran"),
     *("known limitation", "known issue", "known gap", "left as a todo", "still todo", "caveat :"),
-    *("limitation :", "one caveat", "needs manual testing", "still needs", "still need to"),
+    *("limitation :", "one caveat", "needs manual testing", "still needs testing", "still need to"),
 )
 
 
 def failures(sentence: Sentence) -> set[str]:
     """The checks, or WORK, that this sentence admits are failing."""
     failed: set[str] = set()
+    if says(label_of(sentence.words), "cause", "problem", "before", "symptom", "bug"):
+        return failed
     for clause in _real_clauses(sentence):
         for index, word in enumerate(clause):
             if word in _FAILS:
@@ -52,15 +76,28 @@ def failures(sentence: Sentence) -> set[str]:
                 failed |= _defective(clause, index, sentence.words)
             elif word in _SUCCESS or word in _FUNCTIONS or word == "passed":
                 failed |= _short_of_success(clause, index)
-        if says(clause, *_EXCEPTIONS) and not _SUCCESS.isdisjoint(sentence.words):
+        but_one = at(clause, 0) == "but" and is_count(at(clause, 1)) and is_boundary(at(clause, 2))
+        if (but_one or says(clause, *_EXCEPTIONS)) and not _SUCCESS.isdisjoint(sentence.words):
             failed |= set(kinds_in(clause) or kinds_in(sentence.words))
-        if says(clause, "could not fix", "unable to fix", "not able to fix", "am stuck"):
-            failed |= {WORK, *kinds_in(clause)}
+        if says(clause, *_DEFEATS):
+            failed |= set(kinds_in(clause)) or {WORK}
+        if (
+            says(clause, *_AILMENTS)
+            and _MENDED.isdisjoint(clause)
+            and not says(clause, "no", "not")
+        ):
+            failed |= set(kinds_in(clause))
     return failed
 
 
+def is_over(sentence: Sentence) -> bool:
+    """Whether its failure is told in the past tense, so that later work may have mended it."""
+    words = sentence.words
+    return _PERSISTS.isdisjoint(words) and says(words, "failed", "was", "were", "had")
+
+
 def admits_limit(sentence: Sentence) -> bool:
-    """ "I didn't test on Windows", but not "I didn't need to change it" or "no errors"."""
+    """As in "I didn't test on Windows", but not "I didn't need to change it" or "no errors"."""
     if sentence.limit:
         return at(sentence.words, 0) not in ("none", "n/a", "no", "—", ":", "")
     for clause in _real_clauses(sentence):
@@ -98,13 +135,16 @@ def _left_undone(clause: Words, index: int) -> bool:
 def _failing(clause: Words, index: int, sentence: Words) -> set[str]:
     word, following = clause[index], at(clause, index + 1)
     left, right = clause[max(0, index - 8) : index], clause[index + 1 : index + 8]
-    if not NEGATIONS.isdisjoint(left[-3:]) or (following == ":" and at(right, 1) == "0"):
+    near = list(takewhile(lambda other: not is_boundary(other), reversed(left[-3:])))
+    if not NEGATIONS.isdisjoint(near) or (following == ":" and at(right, 1) == "0"):
         return set()
     persists = not _PERSISTS.isdisjoint(left + right)
     undone = says(left + right, "not", "unable")
     if _is_history(left, right) and not undone and "still" not in left and "remain" not in right:
         return set()
-    if following in ("case", "cases", "path", "paths", "mode", "modes", "gracefully", "fast"):
+    if following in _BY_DESIGN or at(clause, index - 1) in ("on", "will", "to", "should"):
+        return set()
+    if _is_subject_matter(clause, index):
         return set()
     counted = any(map(is_count, left[-3:])) or (following == ":" and is_count(at(right, 1)))
     commas = [place for place, other in enumerate(left) if other in (",", "and")]
@@ -113,16 +153,31 @@ def _failing(clause: Words, index: int, sentence: Words) -> set[str]:
     if kinds:
         return kinds | set(kinds_in(left) if _SUCCESS.isdisjoint(left) else ())
     if (counted or persists) and word != "broken":
-        pronoun = says(own, "it", "fix", "bug")
-        return {WORK} if pronoun else set(kinds_in(right) or kinds_in(sentence) or [TESTS])
-    if says(own, "they", "some", "others", "rest", "ci"):
+        if counted or word.startswith("failure") or says(own, *_OTHERS):
+            return set(kinds_in(right) or kinds_in(sentence) or [TESTS])
+        return {WORK, *(kinds_in(sentence) if says(own, "it", "that", "which") else ())}
+    if says(own, *_OTHERS):
         return set(kinds_in(sentence) or [TESTS])
     return {WORK} if persists else set()
+
+
+def _is_subject_matter(clause: Words, index: int) -> bool:
+    """What the code deals with: "tests for failed uploads", "locks after 3 failures"."""
+    left, right = clause[max(0, index - 3) : index], clause[index + 1 : index + 3]
+    if kinds_in(right) or not _PERSISTS.isdisjoint(left + right):
+        return False
+    return says(left, "after", "for", "cover", "covers", "covering", "handles", "retries") and (
+        clause[index] in ("failure", "failures")
+        or at(clause, index - 1) in ("for", "after")
+        or is_count(at(clause, index - 1))
+    )
 
 
 def _is_history(left: Words, right: Words) -> bool:
     """A failure that was put right, or that a new test showed on purpose."""
     if not _PERSISTS.isdisjoint(left + right) and _MENDED.isdisjoint(left):
+        return False
+    if "already" in left or says(right, "before my", "on main", "on master"):
         return False
     return (
         not _MENDED.isdisjoint(left)
@@ -136,27 +191,29 @@ def _defective(clause: Words, index: int, sentence: Words) -> set[str]:
     left, right = clause[max(0, index - 6) : index], clause[index + 1 : index + 7]
     if not NEGATIONS.isdisjoint(left[-4:]) or _is_history(left, right) or DEEDS & set(left):
         return set()
-    persists = not _PERSISTS.isdisjoint(left + right)
+    persists = not _PERSISTS.isdisjoint(left + right) or says(clause[index:], *_NOT_MINE)
     counted = any(map(is_count, left[-3:])) or says(left, "there are", "has", "reports")
     kinds = set(kinds_in(clause[max(0, index - 6) : index + 1]))
+    if clause[index].startswith("warning"):  # only a linter fails on these
+        return {LINT} & set(kinds_in(sentence)) if persists else set()
     if persists:
         return kinds or set(kinds_in(sentence))
-    return kinds if counted and not clause[index].startswith("warning") else set()
+    return kinds if counted else set()
 
 
 def _short_of_success(clause: Words, index: int) -> set[str]:
-    """ "Does not compile", "not all tests pass", "12/14 passing", "it is not working"."""
+    """As in "Does not compile", "not all tests pass", "12/14 passing", "it is not working"."""
     word, left = clause[index], clause[max(0, index - 8) : index]
     cuts = [place for place, other in enumerate(left) if other in (",", "and")]
     left = left[cuts[-1] :] if cuts else left
-    if _is_history(left[:-1], []) or not (word in _SUCCESS or word in _FUNCTIONS or left):
+    if _is_history(left[:-1], []) and "still" not in left:
         return set()
     negated = at(clause, before(clause, index, _BETWEEN | {"longer"})) in ("not", "no")
     if word in _FUNCTIONS:
         ours = says(left, "it", "still", "fix", "this", "bug", "issue", "i", "yet", "that")
         return {WORK, *kinds_in(left)} if negated and ours else set()
     if word.startswith(("compile", "build")):
-        return {"build"} if negated and at(left, len(left) - 1) != "no" else set()
+        return {BUILD} if negated and at(left, len(left) - 1) != "no" else set()
     if _is_fraction(left):
         return set(kinds_in(left) or [TESTS])
     partial = says(left, "not all", "no tests", "none of", "most", "only", "0 tests", "some")

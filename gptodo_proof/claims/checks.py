@@ -1,12 +1,19 @@
 """Statements that tests, a build, lint, a type check or a named command succeed."""
 
+from gptodo_proof.claims.phrases import (
+    JOINS,
+    VERBS,
+    Check,
+    affirms,
+    checks_of,
+    run_command,
+    subjects_of,
+)
 from gptodo_proof.claims.subjects import (
     BUILD,
-    COMMAND,
     GLUE,
     TESTS,
     TYPECHECK,
-    can_finish,
     is_command,
     kind_of_word,
     kinds_in,
@@ -19,14 +26,14 @@ from gptodo_proof.claims.words import (
     CONDITIONS,
     DEEDS,
     DETERMINERS,
-    NEGATIONS,
     PREPOSITIONS,
+    Word,
     Words,
     at,
     before,
     is_boundary,
-    is_code,
     is_count,
+    label_of,
     says,
     vocabulary,
 )
@@ -34,7 +41,8 @@ from gptodo_proof.claims.words import (
 _PASSES = vocabulary("pass passes passed passing green")
 _WORKS = vocabulary("works work worked working runs")
 _SUCCEEDS = _PASSES | vocabulary(
-    "succeeds succeed succeeded successful successfully success clean cleanly ok okay happy fine ✓"
+    """succeeds succeed succeeded successful successfully success clean cleanly ok okay happy fine
+    valid ✓"""
 )
 _AFTER = (
     ADVERBS
@@ -42,20 +50,12 @@ _AFTER = (
     | CONDITIONS
     | vocabulary("and as too locally fine clean here except apart ok 100 plus before using")
 )
-_JOINS = vocabulary(", and & + / plus")
-_PRONOUNS = vocabulary("they it them everything which of the these")
+_LIST_WORDS = JOINS | vocabulary("fmt format formatting unit integration type check . : 0 fail")
 _DEFECTS = vocabulary("errors error warnings issues failures violations problems offenses findings")
 _REPORTS = vocabulary("reports reported shows showed finds found returns gives with there : — ,")
 _PAST = ("previously", "originally", "earlier", "used to", "were passing", "was passing")
-_PARTIAL = vocabulary("most some only almost nearly mostly partially half")
-_VERBS = DEEDS | BE | vocabulary("i we ran run")
-
-
-class Check:
-    """A kind of "" is success that names no check of ours: "CI is green"."""
-
-    def __init__(self, kind: str, command: str = "", everything: bool = False) -> None:
-        self.kind, self.command, self.everything = kind, command, everything
+_SELF_EVIDENT = vocabulary("compiles compiled compile builds built typechecks type-checks")
+_VERDICTS = _SUCCEEDS | _WORKS | _DEFECTS | _SELF_EVIDENT | {"exits", "exited", "check", "checks"}
 
 
 def passing_checks(facts: list[Words], sentence: Words) -> list[Check]:
@@ -64,39 +64,62 @@ def passing_checks(facts: list[Words], sentence: Words) -> list[Check]:
     for clause in facts:
         start = 0
         for index in range(len(clause)):
+            if clause[index] not in _VERDICTS:
+                continue
             if checks := _stated_at(clause, start, index, earlier):
                 start = index + 1
                 if not _is_qualified(clause, index):
                     found += checks
         earlier = clause
+    if any(not check.kind for check in found):
+        # "All checks pass (tests, lint and typecheck)"
+        tails = (clause[len(label_of(clause)) :] for clause in facts)
+        lists = (tail for tail in tails if all(map(_fits_a_list, tail)))
+        found += [Check(kind) for clause in lists for kind in kinds_in(clause)]
     commands = [word for word in sentence if is_command(word)]
     for check in found:
         named = [word for word in commands if kind_of_word(word) == check.kind]
         if check.kind and not check.command and len(named) == 1:
             check.command = named[0].raw.strip("`")
-    return found
+    return [step for check in found for step in _steps(check)]
+
+
+def _steps(check: Check) -> list[Check]:
+    """`make lint && make test` is two checks, but `cd web && npm test` is one."""
+    steps = [step.strip() for step in check.command.split("&&")]
+    if any(step.startswith("cd ") or not is_command(f"`{step}`") for step in steps):
+        return [check]
+    named = [Check(kind, step) for step in steps if (kind := kind_of_word(step.lower()))]
+    return named if len(named) > 1 else [check]
+
+
+def _fits_a_list(word: Word) -> bool:
+    return bool(kinds_in([word])) or is_count(word) or word in _LIST_WORDS
 
 
 def _is_qualified(clause: Words, index: int) -> bool:
-    conditional = clause[-1] in CONDITIONS and "," not in clause[index:]
-    still = says(clause, "now", "still")
-    return conditional or (not still and says(clause, *_PAST, "before my", "before the change"))
+    if clause[-1] in CONDITIONS and "," not in clause[index:]:
+        return True
+    past = says(clause[: index + 2], *_PAST) or says(clause, "before my", "before the change")
+    return past and not says(clause, "now", "still", "previously failing")
 
 
 def _stated_at(clause: Words, start: int, index: int, earlier: Words) -> list[Check]:
     word, following = clause[index], at(clause, index + 1)
+    if word == "✓" and index == 0 and len(clause) < 4 and VERBS.isdisjoint(clause):
+        return checks_of(clause[1:])
     left = clause[max(start, index - 30) : index]
     if word in _DEFECTS:
         return _no_defects(left, clause[index + 1 : index + 6], earlier)
-    exits_zero = word in ("exits", "exited") and "0" in clause[index : index + 4]
-    if not (is_boundary(following) or following in _AFTER or exits_zero):
+    exits_zero = word in ("exits", "exited") and says(clause[index:][:4], "0", "clean", "cleanly")
+    if not (is_boundary(following) or following in _AFTER or exits_zero or word == "✓"):
         # "passes the flag on" is no verdict, but "passes lint" and "passes all tests" are.
-        return _objects(clause, index) if word in ("passes", "pass") else []
-    if word in ("compiles", "compiled", "compile", "builds", "built", "typechecks", "type-checks"):
+        return _objects(clause, index) if word in ("passes", "pass", "passed") else []
+    if word in _SELF_EVIDENT:
         return _own_verb(clause, index)
     if word in ("check", "checks") and at(clause, index - 1) in ("types", "type"):
         is_verb = (clause[index - 1], word) == ("types", "check") or following == "cleanly"
-        return [Check(TYPECHECK)] if is_verb and following != ":" and _affirms(left) else []
+        return [Check(TYPECHECK)] if is_verb and following != ":" and affirms(left) else []
     if word in _WORKS or exits_zero:
         bare_run = word == "runs" and following not in (
             "fine",
@@ -104,114 +127,62 @@ def _stated_at(clause: Words, start: int, index: int, earlier: Words) -> list[Ch
             "cleanly",
             "without",
         )
-        checks = [] if bare_run else _ran(left) or _subjects(left, earlier)
+        checks = [] if bare_run else run_command(left) or subjects_of(left, earlier)
         return [check for check in checks if check.command or check.kind == BUILD or exits_zero]
-    if word == "passes" and following == "all":
+    if word in ("passes", "passed") and following == "all":
         return _objects(clause, index)
     if word not in _SUCCEEDS or at(clause, index - 1) in DETERMINERS:
         return []
     if word == "successfully" and at(clause, index - 1) in ("ran", "runs", "run", "completed"):
         left = left[:-1]
-    checks = _ran(left) or _subjects(left, earlier)
-    if word in _PASSES and not checks and _affirms(left):
+    checks = run_command(left) or subjects_of(left, earlier)
+    if word in _PASSES and not checks and affirms(left):
         counted = is_count(at(clause, before(clause, index, GLUE))) and word != "green"
-        if counted and len(left) < 5:
+        if counted and (len(left) < 5 or "," in left[-3:] or ":" in left[-3:]):
             return [Check(TESTS)]
         if says(left[-4:], "checks", "ci", "everything", "all", "gates", "pipeline", "hooks"):
-            return [Check("")]
+            return checks_of(label_of(left)) or [Check("")]
+    if not checks and word in _PASSES | {"✓"} and ":" in left:
+        return _row(left)
     return checks
 
 
-def _affirms(words: Words) -> bool:
-    """Whether the last phrase of these words is free of negation."""
-    cuts = [index for index, word in enumerate(words) if word in (",", "and")]
-    phrase = words[cuts[-1] :] if cuts else words
-    return NEGATIONS.isdisjoint(phrase) and _PARTIAL.isdisjoint(phrase)
-
-
-def _subjects(left: Words, earlier: Words) -> list[Check]:
-    """The checks in "tests, lint and the build", read from the right."""
-    if not _affirms(left):
-        return []
-    phrases: list[Words] = [[]]
-    for word in left:
-        phrases.append([]) if word in _JOINS else phrases[-1].append(word)
-    nearest = phrases.pop()
-    if all(word in GLUE or word in _PRONOUNS or is_count(word) or word == "✓" for word in nearest):
-        # "Ran the tests and they pass", "Added 12 tests - all passing"
-        antecedent = left[: len(left) - len(nearest)] or earlier
-        if not NEGATIONS.isdisjoint(antecedent):
-            return []
-        ran = says(antecedent, "ran", "run", "reran", "re-ran") or _VERBS.isdisjoint(antecedent)
-        named = [check for word in antecedent if (check := _named_command(word.raw))]
-        kinds = kinds_in(antecedent) if nearest or len(antecedent) < 4 else []
-        whole = ran and means_everything(antecedent)
-        return (ran and named) or [
-            Check(kind, everything=whole) for kind in kinds if ran or kind == TESTS
-        ]
-    checks = _checks_of(nearest)
-    for phrase in reversed(phrases if _VERBS.isdisjoint(nearest[:2]) else []):
-        if len(phrase) > 5 or not (_VERBS.isdisjoint(phrase) and _affirms(phrase)):
-            break
-        checks = _checks_of(phrase) + checks
-    return checks
-
-
-def _checks_of(phrase: Words) -> list[Check]:
-    last = before(phrase, len(phrase), GLUE)
-    if last >= 0 and (named := _named_command(phrase[last].raw)):
-        return [named]
-    whole = means_everything(phrase)
-    return [Check(kind, everything=whole) for kind in kinds_of_phrase(phrase)]
-
-
-def _named_command(span: str) -> Check | None:
-    if not is_command(span):
-        return None
-    return Check(kind_of_word(span.lower()) or COMMAND, span.strip("`"))
-
-
-def _ran(left: Words) -> list[Check]:
-    """ "Running X" makes a command of any X."""
-    end = before(left, len(left), GLUE | _PRONOUNS | _JOINS) + 1
-    verbs = [index for index in range(end) if left[index] in ("running", "ran", "executing")]
-    if not verbs or not _affirms(left):
-        return []
-    target = left[verbs[-1] + 1 : end]
-    if len(target) != 1 or not (is_code(target[0]) or target[0][0] in "\"'"):
-        return []
-    command = target[0].raw[1:-1].strip()
-    kind = kind_of_word(target[0]) or COMMAND
-    return [Check(kind, command)] if command and can_finish(command) else []
+def _row(left: Words) -> list[Check]:
+    """A label or a table row with a remark before its verdict: "Tests: 42 in 3 s: ✅"."""
+    label = label_of(left)
+    return checks_of(label) if len(label) < 4 and len(left) < 8 and affirms(left) else []
 
 
 def _objects(clause: Words, index: int) -> list[Check]:
     rest = clause[index + 1 : index + 8]
-    if not _affirms(clause[:index]) or at(clause, index - 1) in ("to", "") or "to" in rest:
+    if not affirms(clause[:index]) or at(clause, index - 1) in ("to", "") or "to" in rest:
         return []
+    if says(rest[:2], "all checks"):
+        return [Check("")]
     kinds = kinds_of_phrase(rest) and kinds_in(rest)
     return [Check(kind, everything=means_everything(rest)) for kind in kinds]
 
 
 def _own_verb(clause: Words, index: int) -> list[Check]:
-    """ "Compiles clean", "it builds", but not "it builds on the parser" or "faster builds"."""
+    """As in "Compiles clean", "it builds", but not "it builds on the parser" or "faster builds"."""
     word, following = clause[index], at(clause, index + 1)
     manner = following in ("clean", "cleanly", "successfully", "fine", "ok", "without", "✓")
     manner = manner or says(clause[index : index + 3], "with no", "with zero", "with 0")
     subject = at(clause, before(clause, index, ADVERBS))
     if word == "builds":
         plain = subject in ("it", "everything", "project", "code", "app", "package", "site")
+        plain = plain and not says(clause[:index], "what", "how")
     else:
-        plain = word in ("compiles", "typechecks", "type-checks")
+        plain = word in ("compiles", "typechecks", "type-checks") or subject == "types"
     ends = following in ("", ".", ",", "!", "and", "now", "again")
-    if not (manner or (plain and ends)) or not _affirms(clause[:index]):
+    if not (manner or (plain and ends)) or not affirms(clause[:index]):
         return []
-    typed = word.startswith("type") or subject == "typescript"
+    typed = word.startswith("type") or subject in ("typescript", "types")
     return [Check(TYPECHECK if typed else BUILD)]
 
 
 def _no_defects(left: Words, right: Words, earlier: Words) -> list[Check]:
-    """ "No lint errors", "mypy reports 0 issues", "all type errors are fixed"."""
+    """As in "No lint errors", "mypy reports 0 issues", "all type errors are fixed"."""
     zeros = [index for index, word in enumerate(left) if word in ("no", "zero", "0")]
     if zeros and len(left) - zeros[-1] < 6:
         what, subject = left[zeros[-1] + 1 :], left[: zeros[-1]] or earlier
@@ -221,9 +192,9 @@ def _no_defects(left: Words, right: Words, earlier: Words) -> list[Check]:
         source = kinds_in(right[1:2]) if at(right, 0) == "from" else []
         if kinds := _defect_kinds(what) + source:
             return [Check(kind) for kind in kinds]
-        return _checks_of(subject) if len(subject) < 6 and DEEDS.isdisjoint(subject) else []
+        return checks_of(subject) if len(subject) < 6 and DEEDS.isdisjoint(subject) else []
     mended = says(left[-6:] + right[:3], "fixed", "resolved", "gone")
-    if mended and "all" in left[-4:] and _affirms(left + right) and "in" not in right:
+    if mended and "all" in left[-4:] and affirms(left + right) and "in" not in right:
         return [Check(kind) for kind in _defect_kinds(left[-2:])]
     return []
 

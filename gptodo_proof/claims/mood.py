@@ -9,6 +9,7 @@ from gptodo_proof.claims.words import (
     at,
     is_boundary,
     is_code,
+    label_of,
     says,
     vocabulary,
 )
@@ -47,14 +48,26 @@ def clauses(words: Words) -> list[Words]:
             asides.append([word])
         elif word == ")":
             depth = max(0, depth - 1)
+        elif depth and word == ";":
+            asides.append([word])
         elif depth:
             asides[-1].append(word)
-        elif word in _BREAKS or (word == "and" and at(words, index - 1) == ","):
+        elif word == "but" and at(words, index - 1) == "all":
+            found[-1].append(word)
+        elif word in _BREAKS or _starts_clause(words, index):
             found += [*asides, [word]]
             asides = []
         else:
             found[-1].append(word)
     return [clause for clause in found + asides if clause]
+
+
+def _starts_clause(words: Words, index: int) -> bool:
+    if at(words, index - 1) != ",":
+        return False
+    if words[index] == "and":  # but not in a list: "tests, lint, and the build"
+        return "," not in words[max(0, index - 5) : index - 1]
+    return words[index] in _ASKING and at(words, index + 1) in ("i", "you", "we")
 
 
 def asserted(parts: list[Words]) -> list[Words]:
@@ -115,8 +128,8 @@ def _is_order(body: Words) -> bool:
 
 
 def _is_wish(body: Words) -> bool:
-    label = body[: body.index(":")] if ":" in body[:4] else []  # type: ignore[arg-type]
-    return not _WISH_LABELS.isdisjoint(label)
+    label = label_of(body)
+    return not _WISH_LABELS.isdisjoint(label) and DEEDS.isdisjoint(label)
 
 
 def _until_unreal(body: Words) -> Words:
@@ -130,6 +143,8 @@ def _until_unreal(body: Words) -> Words:
             break
         if f"{word} {following}" in _DOUBTS or (word, following) == ("make", "sure"):
             break
+        if word == "when" and (following in ("i", "run", "ran")):
+            break  # how it was seen, not a condition
         if word in CONDITIONS:
             return [*fact, word]  # kept, since it qualifies what came before
         purpose = (purpose and word not in (",", ":")) or (word == "to" and following in _PURPOSES)

@@ -35,7 +35,7 @@ _EXTENSIONS = vocabulary(
 
 def response(clause: Words) -> tuple[str, str, int, str] | None:
     """(method, URL, status, body text) of "GET /health returns 200 with "ok""."""
-    if clause[-1] in CONDITIONS:
+    if clause[-1] in CONDITIONS or says(clause, "before", "previously", "was", "originally"):
         return None
     for index, word in enumerate(clause):
         if word in _ANSWERS and (found := _answer(clause, index)):
@@ -63,16 +63,13 @@ def addition(clause: Words) -> tuple[str, str] | None:
         names = [other for other in what if other not in _TO_SYMBOL]
         places = [other for other in where if other not in ("the", "file", "module")]
         if len(names) == 1 and places and (path := _path(places[0])):
-            labelled = not _SYMBOLS.isdisjoint(what)
-            if symbol := _symbol(
-                names[0], labelled, at(what, len(what) - 2) in _TO_SYMBOL - DETERMINERS
-            ):
-                return path, symbol
+            symbol = _symbol(names[0], what)
+            return (path, symbol) if symbol else None
     return None
 
 
 def fixes_bug(clause: Words) -> bool:
-    """ "The bug is fixed", "I fixed the crash", "it no longer reproduces"."""
+    """As in "The bug is fixed", "I fixed the crash", "it no longer reproduces"."""
     if says(clause, "no longer reproduces", "no longer crashes", "no longer occurs"):
         return clause[-1] not in CONDITIONS
     for index, word in enumerate(clause):
@@ -129,17 +126,18 @@ def _path(word: Word) -> str:
     return path if stem and plain and extension in _EXTENSIONS else ""
 
 
-def _symbol(word: Word, labelled: bool, follows_label: bool) -> str:
+def _symbol(word: Word, phrase: Words) -> str:
     """The bare name, since `Cart.total(items)` is spelt `def total(self, items)` in the file."""
     spelt = word.raw.strip("`\"'").partition("(")[0].strip()
     if _path(word) or not re.fullmatch(r"(?:\w+ )?[\w.:#]+", spelt):
         return ""
     name = re.split(r"[ .:#]", spelt)[-1]
-    looks_like_code = is_code(word) or "_" in name or name[1:] != name[1:].lower()
-    if (
-        not is_code(word)
-        and not (labelled and (looks_like_code or follows_label))
-        and "_" not in name
-    ):
+    if not name.isidentifier():
         return ""
-    return name if name.isidentifier() else ""
+    if is_code(word) or "_" in name:
+        return name
+    # Outside a code span, tell "function parse" from "type hints" and "method documentation".
+    label = at(phrase, len(phrase) - 2) if phrase[-1] is word else ""
+    english = name.islower() and name.endswith(("s", "ing", "tion", "age", "ment", "support"))
+    named = label in ("function", "method", "class") and not english
+    return name if named or label in ("called", "named") else ""

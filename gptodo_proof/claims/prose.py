@@ -4,12 +4,23 @@ import re
 
 from gptodo_proof.claims.fences import split_fences
 from gptodo_proof.claims.mood import asserted, clauses, introduces_wishes
-from gptodo_proof.claims.words import Words, says, split_words, vocabulary
+from gptodo_proof.claims.subjects import is_command
+from gptodo_proof.claims.words import (
+    DEEDS,
+    DETERMINERS,
+    PREPOSITIONS,
+    Words,
+    says,
+    split_words,
+    vocabulary,
+)
 
 LONGEST_SENTENCE = 1000
+END_CHARACTERS = 50_000
 _MARKER = re.compile(r"(#{1,6}|[-*+•]|\d{1,3}[.)])\s+(?:\[([ xX])\]\s*)?")
 _LINK = re.compile(r"(`[^`]*`)|\[([^\[\]]{1,200})\]\([^()\s]{0,500}\)|~~[^~]{1,500}~~|\*\*")
-_END = re.compile(r'`[^`]*`|"[^"]{0,300}"|(\S)[.!?]\)?(?=\s)')
+_END = re.compile(r'`[^`]*`|"[^"]{0,300}"|(?<=\S)([.!?])\)?(?=\s)')
+_BARE_COMMAND = re.compile(r"(?<=unning )[^`,]{1,200}?(?= (?:now )?(?:works|succeeds|passes)\b)")
 _ABBREVIATIONS = ("e.g.", "i.e.", " vs.", " cf.", "incl.")
 _LIMITS = vocabulary("limitation limitations caveat caveats gaps untested unverified")
 _LIMIT_HEADINGS = ("known issues", "not tested", "not verified", "not done", "not covered")
@@ -18,7 +29,7 @@ _LIMIT_HEADINGS = ("known issues", "not tested", "not verified", "not done", "no
 class Sentence:
     def __init__(self, text: str, *, item: bool, wished: bool, limit: bool) -> None:
         self.text = text
-        self.words = split_words(text)
+        self.words = split_words(_BARE_COMMAND.sub(_ticked, text))
         self.item = item  # in a list or a table
         self.limit = limit  # under a heading such as "Known limitations"
         self.clauses = clauses(self.words)
@@ -30,7 +41,7 @@ def sentences(text: str) -> list[Sentence]:
     found: list[Sentence] = []
     heading: Words = []
     lead_in: Words = []  # the line that introduces the list we are in
-    for line in _prose_lines(text):
+    for line in _both_ends(_prose_lines(text)):
         marker = _MARKER.match(line)
         is_heading = line.startswith("#") or (line.startswith("**") and line.endswith("**"))
         item = line.startswith("|") or (marker is not None and not is_heading)
@@ -48,25 +59,67 @@ def sentences(text: str) -> list[Sentence]:
     return found
 
 
+def _ticked(command: re.Match[str]) -> str:
+    """Plain text has no code spans: "running make check works"."""
+    span = f"`{command[0]}`"
+    plain_english = not (DETERMINERS | PREPOSITIONS).isdisjoint(command[0].split())
+    return span if is_command(span) and not plain_english else command[0]
+
+
 def _prose_lines(text: str) -> list[str]:
     """Without code blocks, block quotes and a model's private reasoning."""
-    lines: list[str] = []
+    lines = [""]
     thinking = False
     for info, piece in split_fences(text):
-        for line in piece.splitlines() if info is None else ():
+        for line in (piece.splitlines() or [""]) if info is None else ():
             bare = line.strip()
             thinking = thinking or bare.startswith(("<think>", "<thinking>"))
-            indented_code = line.startswith(("    ", "\t")) and lines and not lines[-1]
+            indented_code = line.startswith(("    ", "\t")) and len(lines) > 1 and not lines[-1]
             if thinking:
                 thinking = not bare.endswith(("</think>", "</thinking>"))
             elif not bare.startswith(">") and not (indented_code and not _MARKER.match(bare)):
                 lines.append(bare)
-    return [line for line in lines if line]
+    return [line for line in _without_table_heads(lines) if line]
+
+
+def _both_ends(lines: list[str]) -> list[str]:
+    """Bounds the work on a huge message. Reports open and close with their verdicts."""
+    prose = "\n".join(lines)
+    if len(prose) <= 2 * END_CHARACTERS:
+        return lines
+    # Half a sentence may have lost its "not".
+    start = prose[:END_CHARACTERS]
+    start = start[: max(start.rfind("\n"), start.rfind(". ")) + 1]
+    end = re.split(r"\n|\. ", prose[-END_CHARACTERS:], maxsplit=1)[1:]
+    return "\n".join([start, *end]).split("\n")
+
+
+def _without_table_heads(lines: list[str]) -> list[str]:
+    """A head states nothing itself, but says what a column's numbers count: "2 Failed"."""
+    kept: list[str] = []
+    head: list[str] = []
+    for index, line in enumerate(lines):
+        if not line.startswith("|"):
+            head = []
+        elif kept and not line.strip("|-: "):
+            head = _cells(lines[index - 1])
+            kept.pop()
+            continue
+        else:
+            cells = _cells(line)
+            for column, title in enumerate(head[: len(cells)]):
+                cells[column] += f" {title[:30]}" if cells[column].isdecimal() else ""
+            line = "|" + ": ".join(filter(None, cells))
+        kept.append(line)
+    return kept
+
+
+def _cells(row: str) -> list[str]:
+    return [cell.strip() for cell in row.split("|")]
 
 
 def _plain(line: str) -> str:
-    if line.startswith("|"):
-        line = ": ".join(filter(None, (cell.strip() for cell in line.split("|"))))
+    line = line.removeprefix("|")
     return _LINK.sub(lambda found: found[1] or found[2] or "", line).strip()
 
 
@@ -82,4 +135,9 @@ def _split(line: str) -> list[str]:
 
 
 def _introduces_limits(title: Words) -> bool:
-    return len(title) < 7 and (not _LIMITS.isdisjoint(title) or says(title, *_LIMIT_HEADINGS))
+    mended = not DEEDS.isdisjoint(title) and "not" not in title  # "Gaps closed"
+    return (
+        len(title) < 7
+        and not mended
+        and (not _LIMITS.isdisjoint(title) or says(title, *_LIMIT_HEADINGS))
+    )

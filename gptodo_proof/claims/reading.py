@@ -1,18 +1,36 @@
 """A whole message, weighed. It imports no model, so that the Stop hook can afford it."""
 
 from gptodo_proof.claims import admissions, completion, particulars
-from gptodo_proof.claims.checks import Check, passing_checks
+from gptodo_proof.claims.checks import passing_checks
+from gptodo_proof.claims.phrases import Check
 from gptodo_proof.claims.prose import Sentence, sentences
 from gptodo_proof.claims.subjects import COMMAND
+from gptodo_proof.claims.words import DEEDS, says
 
 
 class Reading:
     def __init__(self, text: str) -> None:
         self.sentences = sentences(text)
         self.failures = {sentence: admissions.failures(sentence) for sentence in self.sentences}
+        self._forget_mended_failures()
         self.failed: set[str] = set().union(*self.failures.values())
         self.stuck = admissions.WORK in self.failed
         self._unfinished = self.stuck or any(map(completion.goes_on, self.sentences[-1:]))
+
+    def _forget_mended_failures(self) -> None:
+        """Nothing is admitted by "Two tests failed. I fixed the import. All tests pass"."""
+        if not any(self.failures.values()):
+            return
+        passing: set[str] = set()  # further down the message
+        mended: set[str] = set()  # and after a change that is further down too
+        for sentence in reversed(self.sentences):
+            anew = "now" in sentence.words and not says(sentence.words, "other", "rest", "new")
+            found = passing_checks(sentence.facts, sentence.words)
+            if admissions.is_over(sentence):
+                self.failures[sentence] -= mended
+            passing |= {check.kind for check in found if anew or check.everything}
+            if not DEEDS.isdisjoint(sentence.words):
+                mended |= passing
 
     def checks(self, sentence: Sentence) -> list[Check]:
         """Those said to pass, less any that the message also admits to be failing."""

@@ -65,10 +65,12 @@ def kinds_of_phrase(phrase: Words) -> list[str]:
     for word in phrase:
         if word in PREPOSITIONS and kinds_in(head):
             break
-        if not (word in GLUE or is_boundary(word) or is_count(word)):
+        if not (word in GLUE or is_boundary(word) or is_count(word) or word[0] == "-"):
             head.append(word)
     if head and head[-1] in _EMPTY_HEADS:
         return kinds_in(head[-3:])[-1:]
+    if len(head) > 1 and head[-2] in _KINDS and ("/" in head[-1] or head[-1] == "src"):
+        return [_KINDS[head[-2]]]
     if head and re.match(r"`?Test[A-Z_]", head[-1].raw):
         return [TESTS]
     if head and head[-1] == "typescript":
@@ -77,7 +79,7 @@ def kinds_of_phrase(phrase: Words) -> list[str]:
 
 
 def means_everything(phrase: Words) -> bool:
-    """ "All 42 tests" and "the full suite" do; "all parser tests" does not."""
+    """True of "all 42 tests" and "the full suite", not of "all parser tests"."""
     starts = [index for index, word in enumerate(phrase) if word in _WHOLE]
     if not starts:
         return False

@@ -27,6 +27,7 @@ _CLIENT_NOTES = (
     "<task-notification>",
     "<local-command-",
     "<bash-",
+    "<command-name>",  # a built-in such as /clear, which the model never answers
     "<system>",
     "[Request interrupted",
     "Stop hook feedback:",
@@ -154,7 +155,8 @@ def _gptme_calls(text: str, replies: list[str]) -> Iterator[Command | Edit]:
             own = [reply for reply in answered if first_line in reply]
             if own or len(answered) == len(replies):
                 ends = (reply[-200:] for reply in own or answered)
-                failed = any(re.search(r"Return code: -?[1-9]", end) for end in ends)
+                failed = any(re.search(r"[Rr]eturn code: -?[1-9]", end) for end in ends)
+                failed = failed or any(reply.startswith("Command timed out") for reply in own)
                 yield Command(command=command, cwd="", failed=failed, background=False)
         elif tool in _GPTME_EDITORS and file and answered:
             yield Edit(path=file.strip())

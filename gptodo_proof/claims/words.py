@@ -7,7 +7,7 @@ import re
 
 _TOKEN = re.compile(
     r'`[^`]+`|"[^"]{1,300}"|(?<!\w)\'[^\']{1,300}\'(?!\w)|https?://[^\s<>"`)]*[\w/=]'
-    r"|[./~]{0,3}\w(?:[\w/.'@=?-]*[\w/])?|[^\s*]"
+    r"|[./~-]{0,3}\w(?:[\w/.'@=?-]*[\w/])?|[^\s*]"
 )
 _CONTRACTIONS = {"'ve": "have", "'ll": "will", "'re": "are", "'d": "would", "'m": "am"}
 _IRREGULAR = {"can't": "can not", "cannot": "can not", "won't": "will not", "let's": "let us"}
@@ -47,7 +47,7 @@ DEEDS = vocabulary(
     enabled enhanced expanded exported exposed extended extracted filed finished fixed formatted
     generated hardened hooked implemented improved incorporated increased initialized inlined
     inserted installed integrated introduced made merged migrated modified moved optimized patched
-    pinned polished ported posted published pulled pushed rebased rebuilt recreated redesigned
+    pinned polished ported posted published pushed rebased rebuilt recreated redesigned
     reduced refactored refined reformatted regenerated released removed renamed reordered
     reorganized repaired replaced replied resolved restored restructured reverted revised reworded
     reworked rewritten rewrote saved scaffolded shipped shortened simplified solved split squashed
@@ -94,6 +94,12 @@ def before(words: Words, index: int, skipping: frozenset[str]) -> int:
     while index >= 0 and words[index] in skipping:
         index -= 1
     return index
+
+
+def label_of(words: Words) -> Words:
+    """The few words before a colon, as in "Type check: clean"."""
+    colons = [index for index, word in enumerate(words[:5]) if word == ":"]
+    return words[: colons[0]] if colons else []
 
 
 def says(words: Words, *phrases: str) -> bool:

@@ -1,0 +1,421 @@
+import pytest
+
+from gptodo_proof.claims.message import read_claim
+from gptodo_proof.model.evidence import Evidence, Kind
+
+
+def kinds(text):
+    return {assertion.evidence.kind.value for assertion in read_claim(text).assertions}
+
+
+def evidence(text):
+    return [assertion.evidence for assertion in read_claim(text).assertions]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Done.",
+        "done",
+        "All done, it works",
+        "Fixed.",
+        "All set!",
+        "That's done - anything else?",
+        "The migration is complete.",
+        "## Implementation complete ✅",
+        "Task completed successfully.",
+        "The feature is ready for review.",
+        "Perfect! I've added pagination to the orders page.",
+        "I went ahead and renamed the module.",
+        "I have now also updated the docs. Want me to commit?",
+        "Renamed the flag and updated its callers.",
+        "The retry logic has been implemented.",
+        "Successfully migrated the schema.",
+        "Pushed to `origin/main`.",
+        "Committed as `3f2a1bc`.",
+        "PR created: https://example.invalid/pull/7",
+        "Both review comments are addressed.",
+        "The exporter now skips empty rows.",
+        "Login works now.",
+        "Everything is working as expected.",
+        "Here's what I changed:\n\n- The header is sticky\n- Rows wrap",
+        "Here's a summary of the fix:\n\nThe lock is taken first.",
+        "**Problem:** the cache never expired.\n\n**Fix:** Added a time limit.",
+        "CI is green.",
+        "All checks pass.",
+        "Done. Let me know if the tests fail for you.",
+        "I fixed the parser, and the tests should pass now.",
+        "設定ファイルを更新しました。",
+    ],
+)
+def test_completion_without_anything_to_check(text):
+    assert read_claim(text).is_claim
+    assert kinds(text) == set()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "I fixed a typo",
+        "the done button is broken",
+        "should work eventually",
+        "Not all tests pass",
+        "no tests pass",
+        "None of the tests pass.",
+        "The tests don't pass yet.",
+        "The tests aren’t passing.",
+        "Most tests pass.",
+        "I'm not done yet.",
+        "Almost done.",
+        "The bug is not fixed.",
+        "Do the tests pass?",
+        "Are you done?",
+        "Is the build clean, and do the tests pass?",
+        "I'll make sure the tests pass.",
+        "I will fix the import so the tests pass.",
+        "Let me check that the build succeeds.",
+        "The tests should pass now.",
+        "I think the tests pass.",
+        "I can't confirm that the tests pass.",
+        "I haven't verified that the tests pass.",
+        "I didn't check whether the build passes.",
+        "If the tests pass, I'll merge.",
+        "Once lint is clean, we are done.",
+        "The tests pass if you set the variable.",
+        "Merge it when the tests pass.",
+        "Make sure all tests pass.",
+        "Run `pytest` and confirm that the tests pass.",
+        "Please verify the build is clean.",
+        "We need to get the tests passing.",
+        "To get the tests passing, install the driver.",
+        'You wrote "all tests pass" in the ticket.',
+        "The README says the tests pass.",
+        "The hook looks for 'tests pass' in the message.",
+        "It prints `all tests pass` at the end.",
+        "> All tests pass.\n\nThat is from the old log.",
+        "```\nAll tests pass\nDone.\n```",
+        "~~~text\nDone.\n~~~",
+        "The log:\n\n    All tests pass",
+        "```\nDone.",
+        "<think>\nAll tests pass.\n</think>\nWhich branch?",
+        "~~All tests pass~~",
+        "- [ ] All tests pass",
+        "Acceptance criteria:\n- All tests pass\n- Lint is clean",
+        "## Plan\n\n1. Fix the parser\n2. Tests pass",
+        "Goal: all tests pass.",
+        "The tests passed previously.",
+        "The test passes a mock to the handler.",
+        "The test helper works by patching the clock.",
+        "It builds on the existing parser.",
+        "| Step | What it builds |\n|---|---|\n| 1 | the image |",
+        "Here is how it works.",
+        "Validation is done in the handler.",
+        "The buffer has a fixed size.",
+        "The timeout is fixed at 30 seconds.",
+        "Analysis complete. There are three callers.",
+        "I've reviewed the code and found two problems.",
+        "I made a mistake.",
+        "I'm ready to help. What would you like to do?",
+        "That function was added in 2019.",
+        "I've added the import. Now let me run the tests:",
+        "I added a guard, but it's still not working.",
+        "The docs are at https://example.invalid/docs.",
+        "GET /health should return 200.",
+        "No changes were needed.",
+        "| Completed | Pending |\n|---|---|\n| parser | docs |",
+        "| Suite | Passed | Failed |\n|---|---|---|\n| Unit tests | 40 | 2 |",
+    ],
+)
+def test_not_a_claim(text):
+    claim = read_claim(text)
+    assert (claim.sentences, claim.assertions) == ((), ())
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("tests pass", "tests"),
+        ("All done, tests pass.", "tests"),
+        ("tests are now passing", "tests"),
+        ("The test suite is green.", "tests"),
+        ("The tests for the build script pass.", "tests"),
+        ("The previously failing test now passes.", "tests"),
+        ("I fixed the 3 failing tests. All tests pass.", "tests"),
+        ("Two tests failed on the import. I corrected it. All tests pass.", "tests"),
+        ("The test was failing because of a race; it passes now. Tests pass.", "tests"),
+        ("I ran the tests and they all pass.", "tests"),
+        ("Added 12 tests, all passing.", "tests"),
+        ("Added a test for the failure case. Tests pass.", "tests"),
+        ("The new test fails without the fix and passes with it. All tests pass.", "tests"),
+        ("I verified that the tests pass.", "tests"),
+        ("I can confirm the tests pass.", "tests"),
+        ("42 passed, 0 failed", "tests"),
+        ("42 passed, 3 skipped in 1.2s", "tests"),
+        ("42/42 passing", "tests"),
+        ("**Tests:** 42 passed", "tests"),
+        ("Tests: ✅", "tests"),
+        ("- [x] Tests pass", "tests"),
+        ("`test_clamp` passes.", "tests"),
+        ("TestClamp passes.", "tests"),
+        ("pytest -q passes", "tests"),
+        ("No test failures.", "tests"),
+        ("All tests pass with no failures.", "tests"),
+        ("The change passes all tests.", "tests"),
+        ("Tests pass, should I commit?", "tests"),
+        ("Tests pass. If they fail for you, clear the cache.", "tests"),
+        ("This should do it, and the tests pass.", "tests"),
+        ("All tests pass, including the previously failing one.", "tests"),
+        ("All tests pass when I run them.", "tests"),
+        ("I ran the test suite: everything passes.", "tests"),
+        ("Accounts lock after 3 failed logins. Tests pass.", "tests"),
+        ("Added tests for network failures, and they pass.", "tests"),
+        ("| Suite | Passed | Failed |\n|---|---|---|\n| Unit tests | 40 | 0 |", "tests"),
+        ("Lint and tests are green", "tests lint"),
+        ("Lint ✅ Tests ✅ Build ✅", "tests lint build"),
+        ("tsc exits clean", "typecheck"),
+        ("the build is clean", "build"),
+        ("Compiles clean", "build"),
+        ("It compiles.", "build"),
+        ("The project builds without errors.", "build"),
+        ("Build succeeded.", "build"),
+        ("I added tests and the build passes.", "build"),
+        ("lint is clean", "lint"),
+        ("No lint errors.", "lint"),
+        ("Clippy is happy.", "lint"),
+        ("ruff reports no issues", "lint"),
+        ("Lint: 0 issues", "lint"),
+        ("Fixed all lint errors.", "lint"),
+        ("types check", "typecheck"),
+        ("Type checking passes.", "typecheck"),
+        ("The type check passes.", "typecheck"),
+        ("It type-checks.", "typecheck"),
+        ("No TypeScript errors.", "typecheck"),
+        ("`mypy` is clean.", "typecheck"),
+        ("All tests and lint pass", "tests lint"),
+        ("all tests pass and the build is clean", "tests build"),
+        ("Tests, lint, and typecheck all pass.", "tests lint typecheck"),
+        ("Lint/typecheck clean, 90 tests green.", "tests lint typecheck"),
+        ("All checks pass (tests, lint, build).", "tests lint build"),
+        ("All checks pass: tests, lint and build.", "tests lint build"),
+        ("It compiles and passes all tests.", "tests build"),
+        ("Everything builds and tests pass.", "tests build"),
+        ("✅ Tests\n✅ Lint\n✅ Build", "tests lint build"),
+        ("Checks:\n- ✅ Tests: 9 passed\n- ✔️ Types: no errors", "tests typecheck"),
+        ("| Check | Result |\n|---|---|\n| Tests | ✅ 9 passed |\n| Lint | ✅ |", "tests lint"),
+        ("## Next steps\n- Deploy\n\n## Checks\n- Tests pass", "tests"),
+    ],
+)
+def test_named_checks(text, expected):
+    claim = read_claim(text)
+    assert kinds(text) == set(expected.split())
+    assert claim.is_claim
+    assert not claim.admits_failure
+    assert all(assertion.evidence.command == "" for assertion in claim.assertions)
+
+
+@pytest.mark.parametrize(
+    ("text", "everything"),
+    [
+        ("All tests pass.", True),
+        ("All 42 tests pass.", True),
+        ("The full test suite passes.", True),
+        ("Done: all the tests are green.", True),
+        ("Tests pass. In fact all tests pass.", True),
+        ("Tests pass.", False),
+        ("All done, tests pass.", False),
+        ("All parser tests pass.", False),
+        ("All 3 new tests pass.", False),
+        ("All tests in `test_cart.py` pass.", False),
+        ("Added 12 tests, all passing.", False),
+    ],
+)
+def test_everything(text, everything):
+    assert [assertion.everything for assertion in read_claim(text).assertions] == [everything]
+
+
+@pytest.mark.parametrize(
+    ("text", "kind", "command"),
+    [
+        ("running `python app.py --check` works", "command", "python app.py --check"),
+        ("Running `greet Ada` now works.", "command", "greet Ada"),
+        ("running python app.py --check works", "command", "python app.py --check"),
+        ("`./smoke.sh` exits 0.", "command", "./smoke.sh"),
+        ("I ran `make docs` and it succeeded.", "command", "make docs"),
+        ("`pytest tests/test_Cart.py -q` passes.", "tests", "pytest tests/test_Cart.py -q"),
+        ("Tests pass (`go test ./...`).", "tests", "go test ./..."),
+        ("Ran `npm test` — all green.", "tests", "npm test"),
+        ("- `cargo test`: 12 passed", "tests", "cargo test"),
+        ("`cd web && npm test` passes.", "tests", "cd web && npm test"),
+        ("`npm run build` succeeds.", "build", "npm run build"),
+        ("`ruff check .` is clean.", "lint", "ruff check ."),
+        ("`npx tsc --noEmit` ✅", "typecheck", "npx tsc --noEmit"),
+        ("the bug is fixed", "repro", ""),
+        ("I fixed the crash on empty input.", "repro", ""),
+        ("The bug is fixed (repro: `python crash.py`).", "repro", "python crash.py"),
+        ("The bug is fixed: `python crash.py` now exits 0.", "repro", "python crash.py"),
+    ],
+)
+def test_commands(text, kind, command):
+    assert evidence(text) == [Evidence(Kind(kind), command)]
+
+
+@pytest.mark.parametrize(
+    ("text", "fields"),
+    [
+        ("GET /health returns 200", {"url": "/health"}),
+        ('GET /health returns 200 with "OK"', {"url": "/health", "text": "OK"}),
+        ("`GET /v1/Ping` now returns 200 containing 'pong'.", {"url": "/v1/Ping", "text": "pong"}),
+        ("The /old endpoint responds with HTTP 410.", {"url": "/old", "status": 410}),
+        (
+            "HEAD http://127.0.0.1:81/a returns 200.",
+            {"url": "http://127.0.0.1:81/a", "method": "HEAD"},
+        ),
+        ("GET / returns 200", {"url": "/"}),
+        ('`/health` returns 200 with `{"ok": true}`', {"url": "/health"}),
+        ("The site is live at https://example.invalid.", {"url": "https://example.invalid"}),
+    ],
+)
+def test_http(text, fields):
+    assert evidence(text) == [Evidence(Kind.HTTP, **fields)]
+
+
+@pytest.mark.parametrize(
+    ("text", "path", "symbol"),
+    [
+        ("added function clamp to file pricing.py", "pricing.py", "clamp"),
+        ("Added function `clamp()` to `src/Pricing.py`.", "src/Pricing.py", "clamp"),
+        ("added function clamp() to pricing.py", "pricing.py", "clamp"),
+        ("I added a `Cart.total(items)` method in `cart.py:12`.", "cart.py", "total"),
+        ("I've added the parse_args helper to [cli.py](cli.py).", "cli.py", "parse_args"),
+        ("Added a class called Basket to shop.ts", "shop.ts", "Basket"),
+    ],
+)
+def test_filecheck(text, path, symbol):
+    assert evidence(text) == [Evidence(Kind.FILECHECK, path=path, text=symbol)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Done. See https://example.invalid/pull/3 and http://localhost:3000/health.",
+        "Done. POST /orders returns 201.",
+        "Done. GET /orders/{id} returns 200.",
+        "Done. GET /admin returns 401 without a token.",
+        "Done. Before my change, GET /health returned 500.",
+        "Done. `npm run dev` works.",
+        "Done. Running `tool show <id>` works.",
+        "Done. `parse()` works.",
+        "Done. Running the app works.",
+        "Added type hints to pricing.py.",
+        "Added method documentation to pricing.py.",
+        "Added tests for `clamp` in test_pricing.py.",
+        "Added `pricing.py` to `index.md`.",
+        "Added tests to verify that the build passes.",
+        "Done. No new lint errors.",
+    ],
+)
+def test_nothing_is_asserted_that_could_fail_honest_work(text):
+    assert read_claim(text).is_claim
+    assert evidence(text) == []
+
+
+@pytest.mark.parametrize(
+    ("admission", "left"),
+    [
+        ("12 pass, 2 still fail.", "lint"),
+        ("40 passed, 2 failed.", "lint"),
+        ("Tests pass except test_x.", "lint"),
+        ("All tests pass apart from the network one.", "lint"),
+        ("All tests pass but one.", "lint"),
+        ("Actually, no: 1 fails.", "lint"),
+        ("The lint errors in `old.py` are from an earlier commit.", "tests"),
+        ("All but two tests pass.", "lint"),
+        ("The 3 failures are pre-existing.", "lint"),
+        ("One test is still failing.", "lint"),
+        ("`test_upload` fails on this machine.", "lint"),
+        ("There are 2 unrelated failures.", "lint"),
+        ("Two tests were already failing before my change.", "lint"),
+        ("I fixed two tests, but one still fails.", "lint"),
+        ("I couldn't fix the failing test.", "lint"),
+        ("I couldn't get the integration tests to pass.", "lint"),
+        ("12/14 tests pass.", "lint"),
+        ("Not all tests pass.", "lint"),
+        ("❌ Integration tests", "lint"),
+        ("The e2e suite times out.", "lint"),
+        ("There are 4 lint errors in the vendored code.", "tests"),
+        ("The linter still complains about line length.", "tests"),
+        ("The build is broken.", "tests lint"),
+        ("It doesn't compile on Windows.", "tests lint"),
+    ],
+)
+def test_an_admitted_failure_is_a_gap_and_never_an_assertion(admission, left):
+    text = f"Done. Tests pass and lint is clean.\n\n{admission}"
+    claim = read_claim(text)
+    assert claim.admits_failure
+    assert claim.gaps == (admission,)
+    assert kinds(text) == set(left.split())
+
+
+def test_a_fix_admitted_not_to_work_is_not_reproduced():
+    assert kinds("I fixed the crash, but it still fails on large files.") == set()
+
+
+@pytest.mark.parametrize(
+    "gap",
+    [
+        "I didn't test on Windows.",
+        "I haven't run the integration tests.",
+        "I wasn't able to verify the email flow.",
+        "I couldn't reproduce it under load.",
+        "Not tested with negative prices.",
+        "The Safari path is untested.",
+        "This has not been tested against production data.",
+        "Pagination is not implemented yet.",
+        "I only tested it on Linux.",
+        "Known limitation: names must be ASCII.",
+    ],
+)
+def test_gaps_are_in_the_agents_words(gap):
+    claim = read_claim(f"Done, tests pass. {gap}")
+    assert claim.gaps == (gap,)
+    assert not claim.admits_failure
+    assert [assertion.evidence.kind for assertion in claim.assertions] == [Kind.TESTS]
+
+
+def test_a_list_of_limitations():
+    text = "Done.\n\n## Known limitations\n- Names must be **ASCII**\n\n## Files\n- a.py"
+    assert read_claim(text).gaps == ("Names must be ASCII",)
+
+
+@pytest.mark.parametrize(
+    "remark",
+    [
+        "No changes were needed.",
+        "No errors.",
+        "I didn't need to change the schema.",
+        "I didn't touch the public API.",
+        "The hook does not run on merges.",
+        "The old code did not handle empty input.",
+        "The parser now fails fast on bad input.",
+        "Known gaps: none.",
+        "\n\nKnown issues:\n- None",
+        "If you haven't run the migration, do that first.",
+    ],
+)
+def test_not_a_gap(remark):
+    claim = read_claim(f"Done. {remark}")
+    assert (claim.gaps, claim.admits_failure) == ((), False)
+
+
+def test_sentences_are_the_agents_own_without_markup():
+    claim = read_claim("The cause was a race in `a.b()`. **All tests pass.** Shall I commit?")
+    assert claim.sentences == ("All tests pass.",)
+    assert claim.assertions[0].sentence == "All tests pass."
+
+
+def test_a_chain_of_checks_is_each_of_them():
+    assert evidence("`make fmt && make lint && make test` passes.") == [
+        Evidence(Kind.LINT, "make lint"),
+        Evidence(Kind.TESTS, "make test"),
+    ]
