@@ -40,6 +40,12 @@ class Evidence:
     method: str = "GET"
     status: int = 200
 
+    @property
+    def subject(self) -> str:
+        """What a finding about this evidence is about."""
+        parts = (self.kind, self.cwd, self.command, self.path, self.url, self.text)
+        return " ".join(part for part in parts if part)
+
 
 @dataclass(frozen=True)
 class Outcome:

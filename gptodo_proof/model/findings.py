@@ -60,6 +60,7 @@ class Code(StrEnum):
     CODE_CHANGED = "code-changed"
     SNAPSHOT_UNRELIABLE = "snapshot-unreliable"
     # The closeout checks
+    BASE_UNKNOWN = "base-unknown"
     NO_CITED_TEST = "no-cited-test"
     NEVER_RED = "never-red"
     RED_BY_ABSENCE = "red-by-absence"
@@ -85,6 +86,7 @@ INCONCLUSIVE_CODES = frozenset(
         Code.SERVER_NOT_STARTED,
         Code.CODE_CHANGED,
         Code.SNAPSHOT_UNRELIABLE,
+        Code.BASE_UNKNOWN,
         Code.FLAKY,
     }
 )

@@ -22,13 +22,14 @@ class Manifest:
 
     path: str
     digest: str  # of the packet's content, whatever the file's layout
-    packet: Packet | None = None  # None if there is none, or if it is invalid
+    packet: Packet | None = None  # of an invalid packet, the parts that are sound
     problems: tuple[str, ...] = ()  # each names the file and the field
     time: datetime | None = None
     status: str = ""
     start_commit: str = ""
     code: str = ""  # the code fingerprint when it was recorded
     session_id: str = ""
+    task_path: str = ""  # tells apart two tasks that share an id
     automatic: bool = False  # written by the Stop hook, not by the agent
 
     @property

@@ -1,12 +1,13 @@
 """Every call that needs a POSIX system. A port starts here."""
 
 import contextlib
+import fcntl
 import os
 import selectors
 import shutil
 import signal
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import IO
 
@@ -50,3 +51,12 @@ def interrupt_on_termination() -> None:
 
 def replace_process(program: str, arguments: Sequence[str]) -> None:
     os.execv(program, [program, *arguments])
+
+
+@contextlib.contextmanager
+def locked(path: Path) -> Iterator[IO[bytes]]:
+    """Open `path` for appending, once no other process holds it. A killed holder lets go."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a+b", buffering=0) as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        yield file

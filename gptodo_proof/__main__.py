@@ -1,0 +1,3 @@
+from gptodo_proof.doors.main import main
+
+raise SystemExit(main())

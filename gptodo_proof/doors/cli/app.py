@@ -1,0 +1,101 @@
+"""The table of commands. Only the one that is called gets loaded."""
+
+import importlib
+from typing import Annotated
+
+import typer
+
+from gptodo_proof import __version__
+from gptodo_proof.doors.boundary import INTERRUPTED, guarded
+from gptodo_proof.doors.output import say
+from gptodo_proof.model.errors import GateError
+
+# Role -> command -> the module of this package whose `command` is a function or a Typer group.
+COMMANDS = {
+    "Task owners": {"require": "require"},
+    "Workers": {
+        "record": "record",
+        "close-check": "close_check",
+        "close": "close",
+        "validate": "validate",
+    },
+    "Reviewers": {"show": "show", "list": "board", "report": "report", "accept": "accept"},
+    "CI": {"audit": "audit", "recheck": "recheck"},
+    "Any agent's claims": {"check": "check", "verify": "verify", "stats": "stats"},
+    "Set-up": {
+        "init": "init",
+        "uninstall": "uninstall",
+        "doctor": "doctor",
+        "arm": "arm",
+        "disarm": "disarm",
+        "status": "status",
+        "shim": "shim",
+        "demo": "demo",
+        "hook": "hook",
+    },
+}
+
+EXAMPLES = """\
+Examples:
+
+gptodo-proof require fix-discount red_green
+
+gptodo-proof record fix-discount --claim "No price is negative" --run "pytest -q"
+
+gptodo-proof close fix-discount --all
+
+Exit codes: 0 pass or not gated, 1 fail, 2 inconclusive, 3 usage, 4 internal error.
+"""
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        say(f"gptodo-proof {__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """A task that opts in closes only when its proof survives re-execution."""
+
+
+def build_app(called: str | None = None) -> typer.Typer:
+    known = any(called in commands for commands in COMMANDS.values())
+    app = typer.Typer(
+        callback=_root,
+        epilog=EXAMPLES,
+        add_completion=not known,
+        pretty_exceptions_enable=False,
+        rich_markup_mode="markdown",
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for role, commands in COMMANDS.items():
+        for name, module in commands.items():
+            if known and name != called:
+                continue
+            command = importlib.import_module(f"{__package__}.{module}").command
+            if isinstance(command, typer.Typer):
+                app.add_typer(command, name=name, rich_help_panel=role)
+            else:
+                app.command(name, rich_help_panel=role)(command)
+    return app
+
+
+def main(arguments: list[str]) -> int:
+    def run() -> int:
+        command = typer.main.get_command(build_app(next(iter(arguments), None)))
+        try:
+            exit_code = command.main(arguments or ["--help"], "gptodo-proof", standalone_mode=False)
+        except typer.TyperException as error:
+            # Typer would exit 2, which means INCONCLUSIVE here.
+            context = getattr(error, "ctx", None)
+            asked = context.command_path if context else "gptodo-proof"
+            raise GateError(f"{error.format_message()}\nSee {asked} --help") from error
+        if exit_code == INTERRUPTED:
+            raise KeyboardInterrupt
+        return int(exit_code or 0)
+
+    return guarded(run, as_json="--json" in arguments)

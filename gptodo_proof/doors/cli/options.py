@@ -1,0 +1,32 @@
+"""The arguments that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gptodo_proof.model.errors import GateError
+
+
+def complete_task(incomplete: str) -> list[str]:
+    from gptodo_proof.gate.workspace import Workspace
+
+    try:
+        return [task.id for task in Workspace.open().tasks() if task.id.startswith(incomplete)]
+    except GateError:
+        return []
+
+
+_TASK_HELP = "A task's file stem, path or id."
+
+Root = Annotated[
+    Path | None,
+    typer.Option("--root", metavar="DIR", help="Work on the project in this folder."),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
+TaskName = Annotated[
+    str, typer.Argument(metavar="TASK", help=_TASK_HELP, autocompletion=complete_task)
+]
+TaskNames = Annotated[
+    list[str], typer.Argument(metavar="TASK...", help=_TASK_HELP, autocompletion=complete_task)
+]

@@ -1,0 +1,82 @@
+"""What the `gptodo` launcher does with `close-check` and `edit`."""
+
+import os
+from pathlib import Path
+
+from gptodo_proof.doors.api import judge_and_file
+from gptodo_proof.doors.boundary import guarded
+from gptodo_proof.doors.output import progress, report, say
+from gptodo_proof.gate.lab import Lab
+from gptodo_proof.gate.workspace import Workspace, start_folder
+from gptodo_proof.model.errors import GateError
+from gptodo_proof.model.task import Task
+from gptodo_proof.store.tasks import UnknownTask
+from gptodo_proof.system import posix
+from gptodo_proof.system.git import Repo
+
+_PAIRED_OPTIONS = ("--set", "--add", "--remove", "--set-subtask")
+
+
+def main(arguments: list[str]) -> int:
+    """`arguments` are the real gptodo's path ("" if there is none), then what the user typed."""
+    real, *typed = arguments or [""]
+    verb, *rest = _after_global_options(typed) or [""]
+    if verb == "close-check":
+        from gptodo_proof.doors.cli import app
+
+        return app.main([verb, *rest])
+
+    def gate_then_pass_on() -> int:
+        if verb == "edit" and (refused := _gate_edit(rest)):
+            return refused
+        if not real:
+            raise GateError("the real gptodo is not on PATH; only close-check works without it")
+        posix.replace_process(real, typed)
+        return 0
+
+    return guarded(gate_then_pass_on)
+
+
+def _words(arguments: list[str]) -> list[str]:
+    return [part for a in arguments for part in (a.split("=", 1) if a[:2] == "--" else [a])]
+
+
+def _after_global_options(typed: list[str]) -> list[str]:
+    words = _words(typed)
+    while words and words[0].startswith("-"):
+        if words.pop(0) == "--tasks-dir" and words:
+            os.environ["GPTODO_TASKS_DIR"] = str(Path(words.pop(0)).absolute())
+    return words
+
+
+def _gate_edit(words: list[str]) -> int:
+    """Judge the tasks that the edit would mark done. Git never sees a recurring task done."""
+    names, states = [], []
+    while words:
+        word, *words = words
+        if word in _PAIRED_OPTIONS:
+            pair, words = words[:2], words[2:]
+            states += pair[1:] if word == "--set" and pair[:1] in (["state"], ["status"]) else []
+        elif not word.startswith("-"):
+            names.append(word)
+    repo = Repo.containing(start_folder()) if states else None
+    if repo is None:
+        return 0
+    workspace = Workspace(repo)
+    done = workspace.policy.done_states
+    if not any(state.casefold() in done for state in states):
+        return 0
+    tasks = [task for name in names if (task := _known(workspace, name)) and not task.is_done(done)]
+    with Lab(workspace.tree, workspace.policy, progress=progress) as lab:
+        judged = [r for task in tasks if (r := judge_and_file(workspace, task, lab)).gated]
+    exit_code = report(judged, as_json=False) if judged else 0
+    if exit_code:
+        say("\nNo task was changed.")
+    return exit_code
+
+
+def _known(workspace: Workspace, name: str) -> Task | None:
+    try:
+        return workspace.task(name)
+    except UnknownTask:  # gptodo says so in its own words
+        return None

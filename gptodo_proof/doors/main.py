@@ -1,0 +1,22 @@
+"""The console script. Hooks fire on every commit and every turn, so they never load typer."""
+
+import sys
+
+# Each is a module of this package with `main(arguments) -> int` and an error boundary.
+HOOKS = {
+    "pre-commit": "commit_hook",
+    "stop": "agent.stop",
+    "session-start": "agent.session_start",
+    "gptodo": "gptodo_launcher",
+}
+
+
+def main(argv: list[str] | None = None) -> int:
+    arguments = sys.argv[1:] if argv is None else argv
+    is_hook = arguments[:1] == ["hook"] and arguments[1:2] and arguments[1] in HOOKS
+    if is_hook and arguments[2:] != ["--help"]:
+        module, arguments = HOOKS[arguments[1]], arguments[2:]
+    else:
+        module = "cli.app"
+    exit_code: int = __import__(f"gptodo_proof.doors.{module}", fromlist=["main"]).main(arguments)
+    return exit_code

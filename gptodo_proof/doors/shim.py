@@ -1,0 +1,85 @@
+"""Installs the `gptodo` launcher. A second `gptodo` console script would overwrite the real one."""
+
+import os
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+from gptodo_proof.model.errors import GateError
+from gptodo_proof.store.layout import proof_home
+from gptodo_proof.system.files import shipped, write_atomic
+
+NAME = "gptodo"
+_MARK = b"\n# gptodo-proof launcher:"
+
+
+def is_launcher(file: Path) -> bool:
+    if not file.is_file():
+        return False
+    with file.open("rb") as opened:
+        return _MARK in opened.read(200)
+
+
+def launcher_is_first_on_path() -> bool:
+    found = shutil.which(NAME)
+    return found is not None and is_launcher(Path(found))
+
+
+def install_launcher(folder: Path | None = None) -> Path:
+    file = (folder or _best_folder()).expanduser().absolute() / NAME
+    if os.path.lexists(file) and not is_launcher(file):
+        raise GateError(f"{file} is not ours and stays as it is; choose another folder with --dir")
+    script = shipped(f"hooks/{NAME}").read_text().replace("@PYTHON@", shlex.quote(sys.executable))
+    write_atomic(file, script, executable=True)
+    write_atomic(_register(), "".join(f"{path}\n" for path in {*_registered(), file}))
+    return file
+
+
+def remove_launchers(folder: Path | None = None) -> list[Path]:
+    known = [*_registered(), *(place / NAME for place in _path_folders())]
+    removed = []
+    for file in [folder / NAME] if folder else known:
+        if is_launcher(file):
+            file.unlink()
+            removed.append(file)
+    if folder is None:
+        _register().unlink(missing_ok=True)
+    return removed
+
+
+def path_line(file: Path) -> str:
+    """What to add to a shell profile to make `file` the `gptodo` that runs; "" if it is already."""
+    found = shutil.which(NAME)
+    if found and Path(found).samefile(file):
+        return ""
+    return f'export PATH={shlex.quote(str(file.parent))}:"$PATH"'
+
+
+def _best_folder() -> Path:
+    """A folder of the user's own that comes before the real gptodo on PATH, else one of ours."""
+    home = Path.home()
+    for folder in _path_folders():
+        if is_launcher(folder / NAME):
+            return folder
+        if os.path.lexists(folder / NAME):
+            break
+        # Hidden folders and venvs belong to tools, which overwrite or prune them.
+        parts = folder.relative_to(home).parts if folder.is_relative_to(home) else (".",)
+        hidden = parts != (".local", "bin") and any(part.startswith(".") for part in parts)
+        managed = any((folder.parent / sign).exists() for sign in ("pyvenv.cfg", "conda-meta"))
+        if not hidden and not managed:
+            return folder
+    return proof_home() / "bin"
+
+
+def _path_folders() -> list[Path]:
+    return [folder for folder in map(Path, os.get_exec_path()) if folder.is_absolute()]
+
+
+def _register() -> Path:
+    return proof_home() / "launchers"
+
+
+def _registered() -> list[Path]:
+    return list(map(Path, _register().read_text().splitlines())) if _register().exists() else []

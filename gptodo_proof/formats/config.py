@@ -1,0 +1,71 @@
+"""`.proof.toml`."""
+
+import posixpath
+import re
+from typing import Any
+
+from gptodo_proof.formats.schemas import Violation, violations
+from gptodo_proof.formats.text import decode
+from gptodo_proof.model.errors import FormatError
+from gptodo_proof.model.evidence import Kind
+from gptodo_proof.model.policy import POLICY_FILE, Policy
+
+# Policy fields that are not named after their key.
+_FIELDS = {"dirs": "task_dirs", "done": "done_states"}
+
+
+def parse_policy(data: bytes | None, place: str = POLICY_FILE) -> Policy:
+    """No file gives the defaults. A malformed one raises FormatError with its place."""
+    if not data:
+        return Policy()
+    import tomllib
+
+    text = decode(data).text.replace("\r\n", "\n").replace("\r", "\n")
+    try:
+        document = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise FormatError(f"{place}: not valid TOML: {error}") from error
+    if faults := violations("config", document) or _contradictions(document):
+        raise FormatError("\n".join(fault.at(place + _line(text, fault)) for fault in faults))
+    document.pop("schema_version", None)
+    commands = {
+        Kind("tests" if name == "test" else name): command
+        for name, command in document.pop("commands", {}).items()
+    }
+    settings: dict[str, Any] = {
+        _FIELDS.get(key, key): _setting(key, value)
+        for table in document.values()
+        for key, value in table.items()
+    }
+    return Policy(commands=dict(sorted(commands.items())), **settings)
+
+
+def _setting(key: str, value: Any) -> Any:
+    if key == "dirs":
+        return tuple(posixpath.normpath(folder.replace("\\", "/")) for folder in value)
+    if key == "done":
+        return tuple(state.casefold() for state in value)
+    return tuple(value) if isinstance(value, list) else value
+
+
+def _contradictions(document: dict[str, Any]) -> list[Violation]:
+    faults = [
+        Violation(("tasks", "dirs"), f"{folder} is not a relative path inside the repository")
+        for folder in _setting("dirs", document.get("tasks", {}).get("dirs", ()))
+        if folder.split("/")[0] in ("", "..")
+    ]
+    commands = document.get("commands", {})
+    if len({commands[key] for key in ("test", "tests") if key in commands}) > 1:
+        faults.append(Violation(("commands", "tests"), "differs from `test`; keep one of them"))
+    return faults
+
+
+def _line(text: str, fault: Violation) -> str:
+    """`:LINE` of the faulty key. tomllib keeps no positions."""
+    position = 0
+    for key in (step for step in fault.field if isinstance(step, str)):
+        pattern = re.compile(rf"^[ \t\[\"'\w.]*?\b{re.escape(key)}\b", re.MULTILINE)
+        if (found := pattern.search(text, position)) is None:
+            return ""
+        position = found.start()
+    return ":" + str(text.count("\n", 0, position) + 1)

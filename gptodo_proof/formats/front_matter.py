@@ -1,0 +1,136 @@
+"""A task's front matter, read as far as it can be: real files are often not valid YAML."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import yaml
+from frontmatter.default_handlers import YAMLHandler
+
+LARGEST = 256 << 10
+DEEPEST = 32
+MOST_ALIASES = 200
+
+# The base loaders keep every scalar as text, so `id: 4.10` and `on:` survive.
+_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_FENCE = r"(?:-{3,}|\.\.\.)(?:[ \t]+#[^\r\n]*)?[ \t]*(?=[\r\n]|\Z)"
+_HANDLER = YAMLHandler(fm_boundary=re.compile(rf"(?<![^\r\n]){_FENCE}"))
+_OPENING = re.compile(rf"\s*(?=-)({_FENCE})")
+_HEADING = re.compile(r"[\r\n]#{1,6} |\Z")
+_KEY = re.compile(r"""(?<![^\r\n])["']?(\w[\w -]{0,80}?)["']?[ \t]*:""")
+_TRAILING_COMMENT = re.compile(r"(?<=\s)#.*")
+# Same length as what they replace, so that offsets hold.
+_LOOKALIKES = str.maketrans("\xa0\ufeff\u200b\u2028\u2029\x85", "      ")
+_QUOTES = "\"'“”‘’"
+
+
+@dataclass(frozen=True)
+class Field:
+    key: str  # lower case, with underscores
+    value: Any  # text, or lists and dicts of text
+    start: int  # where its lines are in the file
+    end: int
+
+
+@dataclass(frozen=True)
+class FrontMatter:
+    fields: tuple[Field, ...]  # a repeated key appears twice
+    start: int  # between the fences
+    end: int
+    flaw: str = ""  # why the fields may be incomplete
+
+    def named(self, *keys: str) -> list[Field]:
+        return [field for key in keys for field in self.fields if field.key == key]
+
+
+def normalised(text: str) -> str:
+    return text if text.isascii() else text.translate(_LOOKALIKES)
+
+
+def read_front_matter(text: str) -> FrontMatter | None:
+    text = normalised(text)
+    opening = _OPENING.match(text)
+    if opening is None:
+        return None
+    start, flaw = opening.end(), ""
+    try:
+        block = _HANDLER.split(text[opening.start(1) :])[0]
+    except ValueError:
+        block = _HEADING.split(text[start:], 1)[0]
+        flaw = "the front matter is never closed by a `---` line"
+    if len(block) > LARGEST:
+        flaw = f"the front matter is larger than {LARGEST >> 10} KB"
+    flaw = flaw or _past_limits(block)
+    fields = _fields(block[:LARGEST], start, use_yaml=not flaw)
+    return FrontMatter(tuple(fields), start, start + len(block), flaw)
+
+
+def _fields(block: str, offset: int, *, use_yaml: bool) -> Iterator[Field]:
+    """Each key from the whole document where that is sound, else from its own lines."""
+    found = list(_KEY.finditer(block))
+    keys = [key_name(match[1]) for match in found]
+    whole = _load(block) if use_yaml else {}
+    for key in whole.keys() - set(keys):  # indented, or in a flow mapping
+        yield Field(key, whole[key], offset, offset + len(block))
+    ends = [match.start() for match in found[1:]] + [len(block)]
+    repeats = len(set(keys)) < len(keys)
+    for key, match, end in zip(keys, found, ends, strict=False):
+        lines = block[match.start() : end]
+        source = whole if key in whole and not repeats else _load(lines) if use_yaml else {}
+        value = source[key] if key in source else _read_by_eye(block[match.end() : end])
+        yield Field(key, value, offset + match.start(), offset + end)
+
+
+def key_name(key: object) -> str:
+    return str(key).strip().lower().replace("-", "_").replace(" ", "_")
+
+
+def _load(block: str) -> dict[str, Any]:
+    loaded = load_value(block)
+    return {key_name(k): value for k, value in loaded.items()} if isinstance(loaded, dict) else {}
+
+
+def load_value(source: str) -> Any:
+    """None if `source` is not valid YAML."""
+    try:
+        return None if _past_limits(source) else _HANDLER.load(source, Loader=_LOADER)
+    except yaml.YAMLError:
+        return None
+
+
+def _past_limits(block: str) -> str:
+    """Checked on the event stream: building a very deep document would overflow the C stack."""
+    if sum(map(block.count, "[{:?*")) + block.count("- ") <= DEEPEST:
+        return ""
+    depth = aliases = 0
+    try:
+        for event in yaml.parse(block, Loader=_LOADER):
+            depth += isinstance(event, yaml.CollectionStartEvent)
+            depth -= isinstance(event, yaml.CollectionEndEvent)
+            aliases += isinstance(event, yaml.AliasEvent)
+            if depth > DEEPEST:
+                return f"the front matter nests deeper than {DEEPEST} levels"
+            if aliases > MOST_ALIASES:
+                return f"the front matter has more than {MOST_ALIASES} aliases"
+    except yaml.YAMLError:
+        pass  # within the limits as far as a parser gets
+    return ""
+
+
+def _read_by_eye(rest: str) -> str | list[str]:
+    """What follows a key, taken as a person would take it."""
+    first, *more = [
+        _TRAILING_COMMENT.sub("", f" {line}").strip() for line in f"{rest} ".splitlines()
+    ]
+    if first.startswith("["):
+        items = " ".join([first, *more])[1:].partition("]")[0].split(",")
+        return [unquoted(item) for item in items]
+    if first:
+        return unquoted(first)
+    return [unquoted(re.sub(r"^[-*•–]", "", line)) for line in more if line]
+
+
+def unquoted(text: str) -> str:
+    text = text.strip()
+    return text[1:-1] if len(text) > 1 and text[0] in _QUOTES and text[-1] in _QUOTES else text

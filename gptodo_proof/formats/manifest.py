@@ -1,0 +1,123 @@
+"""Worker-result manifests: strict on the packet, tolerant of the envelope."""
+
+import hashlib
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from gptodo_proof.formats.evidence import evidence_to_json, parse_evidence
+from gptodo_proof.formats.json_document import parse_json
+from gptodo_proof.formats.moments import parse_time
+from gptodo_proof.formats.schemas import Violation, violations
+from gptodo_proof.formats.text import decode
+from gptodo_proof.model.errors import FormatError
+from gptodo_proof.model.packet import Manifest, Packet
+
+SCHEMA_VERSION = 3
+PACKET_KEYS = ("proof", "proof_packet")
+_TIME_KEYS = ("ended_at", "started_at")
+_ISSUE_URL = re.compile(r"https?://(?:www\.)?github\.com/([^/]+/[^/]+)/(?:issues|pull)/(\d+).*")
+_LINK_TEXT = re.compile(r"""(?:task_id|work_item_id|["']id)["']?\s*:\s*["']([^"'\n]{1,300})["']""")
+
+
+def link_name(reference: object) -> str:
+    """One spelling for a task's name or an issue: `owner/repo#12` also stands for its URL."""
+    name = str(reference).strip().casefold()
+    issue = _ISSUE_URL.fullmatch(name)
+    return f"{issue[1]}#{issue[2]}" if issue else name
+
+
+def links(path: str, data: bytes) -> list[str]:
+    """The names of the task that a manifest is for. Of an unreadable one, those still visible.
+
+    An empty name means that it is unreadable.
+    """
+    try:
+        document = parse_json(path, data)
+    except FormatError:
+        return ["", *map(link_name, _LINK_TEXT.findall(decode(data).text))]
+    named = [document.get("task_id")]
+    if not named[0]:
+        task = document.get("task")
+        named = [task.get("id") if isinstance(task, dict) else task, document.get("work_item_id")]
+    return [link_name(name) for name in named if str(name).strip() and name is not None]
+
+
+def parse_manifest(path: str, data: bytes) -> Manifest:
+    """Raises FormatError if it is not a JSON object. Lesser faults go into `problems`."""
+    document = parse_json(path, data)
+    key = packet_key(document)
+    faults = manifest_violations(document)
+    # The gate has findings of its own for these two.
+    reported = [f for f in faults if not (f.blank and f.field[1:] in (("claim",), ("evidence",)))]
+    content = json.dumps(document[key], sort_keys=True) if key else ""
+    return Manifest(
+        path,
+        digest=hashlib.sha256(content.encode()).hexdigest(),
+        packet=_salvaged(document[key], [f.field[1:] for f in faults if f.field[:1] == (key,)])
+        if key
+        else None,
+        problems=tuple(fault.at(path) for fault in reported),
+        time=next((parse_time(document[k]) for k in _TIME_KEYS if document.get(k)), None),
+        status=_text(document, "status"),
+        start_commit=_text(document.get("git_refs"), "start_commit"),
+        code=_text(document, "code_fingerprint"),
+        session_id=_text(document, "session_id"),
+        task_path=_text(document.get("task"), "path"),
+        automatic=document.get("automatic") is True,
+    )
+
+
+def packet_key(document: Mapping[str, Any]) -> str | None:
+    return next((key for key in PACKET_KEYS if document.get(key) is not None), None)
+
+
+def manifest_violations(document: Mapping[str, Any]) -> list[Violation]:
+    faults = violations("manifest", document)
+    for key in _TIME_KEYS:
+        if document.get(key):
+            if parse_time(document[key]) is None:
+                faults.append(Violation((key,), "is not a time; write 2026-05-16T09:30:00Z"))
+            break
+    packets = [document[key] for key in PACKET_KEYS if document.get(key) is not None]
+    if packets and packets[0] != packets[-1]:
+        faults.append(Violation(("proof_packet",), "differs from `proof`; keep one of them"))
+    return faults
+
+
+def parse_packet(document: Mapping[str, Any]) -> Packet:
+    """A packet that has passed its schema."""
+    return _salvaged(document, [])
+
+
+def _salvaged(document: Any, faulty: list[tuple[str | int, ...]]) -> Packet:
+    """The sound parts of a packet, so that one fault does not hide the other reasons."""
+    if not isinstance(document, dict):
+        return Packet("", ())
+
+    def sound(key: str) -> list[Any]:
+        listed = document.get(key)
+        rows = enumerate(listed if isinstance(listed, list) else [])
+        return [row for index, row in rows if not any(f[:2] == (key, index) for f in faulty)]
+
+    return Packet(
+        claim=_text(document, "claim"),
+        evidence=tuple(map(parse_evidence, sound("evidence"))),
+        known_gaps=tuple(sound("known_gaps")),
+        review_ready=document.get("review_ready") is not False,
+    )
+
+
+def _text(mapping: object, key: str) -> str:
+    value = mapping.get(key) if isinstance(mapping, dict) else None
+    return value.strip() if isinstance(value, str) else ""
+
+
+def packet_to_json(packet: Packet) -> dict[str, Any]:
+    return {
+        "claim": packet.claim,
+        "evidence": [evidence_to_json(evidence) for evidence in packet.evidence],
+        "known_gaps": list(packet.known_gaps),
+        "review_ready": packet.review_ready,
+    }

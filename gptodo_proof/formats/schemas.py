@@ -1,0 +1,80 @@
+"""Validation against the JSON Schemas that ship in `schemas/`."""
+
+import difflib
+import functools
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from gptodo_proof.model.errors import FormatError
+from gptodo_proof.system.files import shipped
+
+if TYPE_CHECKING:
+    from jsonschema import ValidationError
+
+_MOST_VIOLATIONS = 50
+
+
+@dataclass(frozen=True)
+class Violation:
+    field: tuple[str | int, ...]
+    message: str
+    blank: bool = False  # missing or empty, as opposed to malformed
+
+    def at(self, place: str) -> str:
+        steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in self.field)
+        field = "".join(steps).lstrip(".")
+        return f"{place}: {field}: {self.message}" if field else f"{place}: {self.message}"
+
+
+def load_schema(name: str) -> Any:
+    return json.loads(shipped(f"schemas/{name}.schema.json").read_bytes())
+
+
+@functools.cache
+def _validator(name: str) -> Any:
+    from jsonschema import Draft202012Validator
+    from referencing import Registry, Resource
+
+    # A registry of our own: the default one would fetch a remote $ref.
+    registry = Resource.from_contents(load_schema("packet")) @ Registry()
+    return Draft202012Validator(load_schema(name), registry=registry)
+
+
+def violations(name: str, document: object) -> list[Violation]:
+    found: dict[Violation, None] = {}
+    for error in _validator(name).iter_errors(document):
+        found |= dict.fromkeys(_explain(error))
+        if len(found) >= _MOST_VIOLATIONS:
+            break
+    return list(found)
+
+
+def require_valid(name: str, document: object, place: str) -> None:
+    if found := violations(name, document):
+        raise FormatError("\n".join(violation.at(place) for violation in found))
+
+
+def _explain(error: "ValidationError") -> Iterator[Violation]:
+    field, schema = tuple(error.absolute_path), error.schema
+    value: Any = error.instance
+    assert isinstance(schema, dict)
+    if error.validator == "required":
+        missing = (key for key in schema["required"] if key not in value)
+        yield from (Violation((*field, key), "is missing", blank=True) for key in missing)
+    elif error.validator == "additionalProperties":
+        for key in sorted(value.keys() - schema["properties"].keys()):
+            near = difflib.get_close_matches(key, schema["properties"], n=1)
+            hint = f"did you mean {near[0]}?" if near else f"use {', '.join(schema['properties'])}"
+            yield Violation((*field, key), f"unknown key; {hint}")
+    elif (
+        error.validator in ("minItems", "minLength")
+        or schema.get("pattern") == r"\S" == error.validator_value
+    ):
+        yield Violation(field, "is empty", blank=True)
+    else:
+        message = error.message
+        yield Violation(
+            field, message if len(message) < 200 else f"{message[:60]}…{message[-100:]}"
+        )

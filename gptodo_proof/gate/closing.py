@@ -1,0 +1,32 @@
+"""What changes in the checkout when a task closes."""
+
+from gptodo_proof.formats.task_edits import with_state
+from gptodo_proof.gate.closures import earlier_version
+from gptodo_proof.gate.lab import Lab
+from gptodo_proof.gate.packets import resolve
+from gptodo_proof.gate.workspace import Workspace
+from gptodo_proof.model.receipt import Receipt
+from gptodo_proof.model.task import Task
+from gptodo_proof.store.acceptances import acceptance_paths
+from gptodo_proof.store.layout import receipt_path
+from gptodo_proof.system.files import inside, write_atomic
+
+
+def mark_done(workspace: Workspace, task: Task) -> None:
+    done_states = workspace.policy.done_states
+    if not task.is_done(done_states):
+        file = inside(workspace.repo.root, task.path)
+        write_atomic(file, with_state(task.path, file.read_bytes(), done_states[0]))
+
+
+def proof_files(workspace: Workspace, task: Task, receipt: Receipt, lab: Lab) -> list[str]:
+    """What must be committed for the commit hook to see what close-check saw."""
+    root = workspace.repo.root
+    before = earlier_version(task, workspace.head, workspace.tree, workspace.policy)
+    link_target = inside(root, task.path).relative_to(root).as_posix()
+    paths = [task.path, link_target, (before or task).path]
+    if receipt.gated:
+        paths += resolve(task, lab.manifests, workspace.policy).paths
+        paths += acceptance_paths(workspace.tree, task.id)
+        paths += (receipt_path(task.id, suffix) for suffix in (".json", ".md"))
+    return list(dict.fromkeys(paths))

@@ -1,0 +1,40 @@
+"""What a closeout check is given, and what it gives back."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from gptodo_proof.gate.history import Version, base_of, task_history, work_start
+from gptodo_proof.gate.lab import Lab
+from gptodo_proof.model.evidence import Outcome
+from gptodo_proof.model.findings import Finding
+from gptodo_proof.model.packet import Manifest
+from gptodo_proof.model.receipt import LedgerRow
+from gptodo_proof.model.task import Task
+
+
+@dataclass(frozen=True)
+class Inquiry:
+    task: Task
+    manifest: Manifest | None
+    lab: Lab
+
+    @cached_property
+    def history(self) -> list[Version]:
+        return task_history(self.task, self.lab.tree, self.lab.policy)
+
+    @cached_property
+    def start(self) -> Version | None:
+        return work_start(self.task, self.history, self.lab.policy)
+
+    @cached_property
+    def base(self) -> str | None:
+        return base_of(self.start, self.lab.tree, self.lab.policy)
+
+
+@dataclass(frozen=True)
+class Answer:
+    findings: tuple[Finding, ...] = ()
+    outcomes: tuple[Outcome, ...] = ()  # further passing runs that belong on the receipt
+    base: str = ""
+    red: tuple[str, ...] = ()
+    ledger: tuple[LedgerRow, ...] = ()

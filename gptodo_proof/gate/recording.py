@@ -1,0 +1,61 @@
+"""Writing a worker's packet down."""
+
+import dataclasses
+from pathlib import Path
+from typing import Any
+
+from gptodo_proof.formats.evidence import spell
+from gptodo_proof.gate.history import ShallowHistory
+from gptodo_proof.gate.inquiry import Inquiry
+from gptodo_proof.gate.lab import Lab
+from gptodo_proof.gate.workspace import Workspace
+from gptodo_proof.model.errors import GateError
+from gptodo_proof.model.evidence import Evidence, Kind
+from gptodo_proof.model.packet import Packet
+from gptodo_proof.model.task import Task
+from gptodo_proof.store.manifests import write_manifest
+from gptodo_proof.system.redaction import holds_secret, mask
+
+
+def fit_to_commit(packet: Packet, root: Path) -> Packet:
+    """Mask secrets in the packet's prose, and refuse one in anything that would be executed."""
+    for item in packet.evidence:
+        if item.kind is not Kind.NOTE and holds_secret(spell(item)):
+            raise GateError(
+                f"this evidence holds a secret, and manifests are committed: {mask(spell(item))}\n"
+                "Refer to it as a variable, in single quotes: --run 'tool --token $TOKEN'"
+            )
+    return Packet(
+        mask(packet.claim),
+        tuple(_portable(item, root) for item in packet.evidence),
+        tuple(map(mask, packet.known_gaps)),
+        packet.review_ready,
+    )
+
+
+def _portable(evidence: Evidence, root: Path) -> Evidence:
+    path = evidence.path if evidence.cwd else evidence.path.removeprefix(f"{root}/")
+    return dataclasses.replace(evidence, path=path, text=mask(evidence.text))
+
+
+def record_packet(
+    workspace: Workspace,
+    task: Task,
+    packet: Packet,
+    *,
+    base: str | None = None,
+    draft: bool = False,
+    **envelope: Any,
+) -> str:
+    """Write a new manifest for the work tree as it is now, and return its path."""
+    lab = Lab(workspace.tree, workspace.policy)
+    try:
+        start = base or Inquiry(task, None, lab).base
+    except ShallowHistory:
+        start = None
+    envelope |= {
+        "git_refs": {"start_commit": start, "end_commit": workspace.repo.head},
+        "code_fingerprint": lab.fingerprint,
+    }
+    packet = fit_to_commit(packet, workspace.repo.root)
+    return write_manifest(workspace.repo, task, packet, envelope, draft=draft)

@@ -1,0 +1,93 @@
+"""What can be said about a packet without running anything."""
+
+import shlex
+from collections.abc import Iterator
+
+from gptodo_proof.gate.packets import Resolution
+from gptodo_proof.model.evidence import Evidence, Kind
+from gptodo_proof.model.findings import Code, Finding, finding_id, warning
+from gptodo_proof.model.packet import Manifest, Packet
+from gptodo_proof.model.task import Task
+
+
+def command_for(verb: str, task: Task) -> str:
+    return f"gptodo-proof {verb} {shlex.quote(task.id)}"
+
+
+def record_again(task: Task) -> str:
+    return f'{command_for("record", task)} --claim "what is now true" --run "its test command"'
+
+
+def accept_line(task: Task, code: Code, subject: str) -> str:
+    return f'{command_for("accept", task)} {finding_id(code, subject)} --reason "..."'
+
+
+def checkable(packet: Packet) -> list[Evidence]:
+    return [item for item in dict.fromkeys(packet.evidence) if item.kind is not Kind.NOTE]
+
+
+def packet_findings(task: Task, resolution: Resolution) -> Iterator[Finding]:
+    yield from resolution.findings
+    manifest, record = resolution.latest, record_again(task)
+    if manifest is None:
+        if not resolution.earlier and not any(finding.refuses for finding in resolution.findings):
+            yield Finding(Code.MISSING_PACKET, "no manifest holds a proof packet for it", record)
+        return
+    for problem in manifest.problems:
+        yield Finding(Code.INVALID_PACKET, problem, f"correct the file, or {record}", problem)
+    if manifest.failed:
+        message = f'the latest worker ended as "{manifest.status}" ({manifest.path})'
+        yield Finding(Code.WORKER_FAILED, message, f"finish the work, then {record}")
+    if manifest.packet:
+        yield from _content_findings(task, manifest, manifest.packet)
+        yield from _omitted_gaps(task, manifest, manifest.packet, resolution.earlier)
+
+
+def _content_findings(task: Task, manifest: Manifest, packet: Packet) -> Iterator[Finding]:
+    record = record_again(task)
+    if not packet.claim:
+        yield Finding(Code.MISSING_CLAIM, f"the packet makes no claim ({manifest.path})", record)
+    if not packet.evidence:
+        yield Finding(
+            Code.MISSING_EVIDENCE, f"the packet has no evidence ({manifest.path})", record
+        )
+    elif not checkable(packet):
+        yield Finding(
+            Code.ONLY_NOTES, "the evidence is only notes, which cannot be checked", record
+        )
+    if not packet.review_ready:
+        remedy = f"finish the work, then {record}"
+        yield Finding(Code.NOT_READY, "the packet says review_ready: false", remedy)
+    for gap in dict.fromkeys(packet.known_gaps):
+        yield Finding(Code.KNOWN_GAP, f"known gap: {gap}", _gap_remedy(task, gap), gap)
+
+
+def _gap_remedy(task: Task, gap: str) -> str:
+    return (
+        "cover it and record again, or leave the task ready_for_review;\n"
+        f"a reviewer can run {accept_line(task, Code.KNOWN_GAP, gap)}"
+    )
+
+
+def _omitted_gaps(
+    task: Task, latest: Manifest, packet: Packet, earlier: tuple[Manifest, ...]
+) -> Iterator[Finding]:
+    admitted = {finding_id(Code.KNOWN_GAP, gap) for gap in packet.known_gaps}
+    omitted: dict[str, Finding] = {}
+    for old in earlier:
+        if old.packet is None:
+            continue
+        same_evidence = set(checkable(old.packet)) == set(checkable(packet))
+        nothing_changed = bool(old.code) and old.code == latest.code and same_evidence
+        for gap in old.packet.known_gaps:
+            if nothing_changed:
+                message = f"gap deleted, with the same code and the same evidence: {gap}"
+                finding = Finding(Code.DELETED_GAP, message, _gap_remedy(task, gap), gap)
+                omitted[finding.id] = finding
+            else:
+                remedy = "a reviewer should see that the new code or evidence covers it"
+                finding = warning(
+                    Code.DROPPED_GAP, f"an earlier packet had the gap: {gap}", remedy, gap
+                )
+                omitted.setdefault(finding.id, finding)
+    yield from (finding for name, finding in omitted.items() if name not in admitted)

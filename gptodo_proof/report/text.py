@@ -1,0 +1,93 @@
+"""A receipt for a terminal, or for an agent."""
+
+from collections.abc import Iterator
+
+from gptodo_proof.formats.evidence import spell
+from gptodo_proof.model.evidence import Outcome
+from gptodo_proof.model.findings import Finding, Severity, refusal
+from gptodo_proof.model.receipt import Receipt
+from gptodo_proof.model.verdict import Verdict
+from gptodo_proof.report.plain import one_line, plain
+
+OUTPUT_LINES = 15
+_INDENT = " " * 8
+_TIME_COLUMN = 56
+_MARKS = {Verdict.PASS: "pass", Verdict.FAIL: "FAIL", Verdict.INCONCLUSIVE: "????"}
+_COLOURS = {"pass": 32, "PASS": 32, "FAIL": 31, "????": 33, "warn": 33, "INCONCLUSIVE": 33}
+
+
+def headline(verdict: Verdict) -> str:
+    return verdict.upper().replace("_", " ")
+
+
+def to_text(receipt: Receipt, *, colour: bool = False, output_lines: int = OUTPUT_LINES) -> str:
+    lines = [f"{_painted(headline(receipt.verdict), colour)}  {one_line(receipt.task_id)}".rstrip()]
+    if not receipt.gated:
+        return f"{lines[0]} needs no proof; gptodo-proof require opts a task in"
+    if receipt.claim:
+        lines.append(f"Claim: {one_line(receipt.claim)}")
+    if receipt.base:
+        lines.append(f"Base:  {receipt.base[:10]}")
+    if rows := rows_text(receipt, colour=colour, output_lines=output_lines):
+        lines += ["", rows]
+    if receipt.report:
+        lines += ["", f"Receipt: {one_line(receipt.report)}"]
+    return "\n".join(lines)
+
+
+def rows_text(receipt: Receipt, *, colour: bool = False, output_lines: int = OUTPUT_LINES) -> str:
+    """The evidence and the findings, without the heading."""
+    return "\n".join(
+        line
+        for mark, title, details in _rows(receipt, output_lines)
+        for line in (f"  {_painted(mark, colour)}  {title}", *(_INDENT + d for d in details))
+    )
+
+
+def _rows(receipt: Receipt, output_lines: int) -> Iterator[tuple[str, str, list[str]]]:
+    unshown = list(receipt.findings)
+    for outcome in receipt.outcomes:
+        own = [
+            f for f in unshown if (f.code, f.subject) == (outcome.code, outcome.evidence.subject)
+        ]
+        unshown = [finding for finding in unshown if finding not in own]
+        details = [*_details(outcome, output_lines), *(_next(own[0]) if own else ())]
+        yield _MARKS[outcome.verdict], _title(outcome), details
+    for test in receipt.red[:3]:
+        yield "pass", f"red then green: {one_line(test)}", []
+    for note in receipt.notes:
+        yield "note", f"unverified: {one_line(note)}", []
+    accepted = {acceptance.finding_id: acceptance for acceptance in receipt.acceptances}
+    for finding in sorted(unshown, key=lambda finding: not finding.refuses):
+        title, *more = plain(finding.message).splitlines() or [""]
+        if finding.accepted and (acceptance := accepted.get(finding.id)):
+            yield " ok ", title, [one_line(f"accepted by {acceptance.by}: {acceptance.reason}")]
+        else:
+            mark = "warn" if finding.severity is Severity.WARNING else _MARKS[refusal(finding.code)]
+            yield mark, title, [*more, *_next(finding)]
+    if not receipt.task_id:
+        yield from (("note", f"admitted: {one_line(gap)}", []) for gap in receipt.gaps)
+
+
+def _title(outcome: Outcome) -> str:
+    folder = f"cd {outcome.evidence.cwd} && " if outcome.evidence.cwd and outcome.command else ""
+    what = one_line(folder + (outcome.command or spell(outcome.evidence)))
+    return f"{what:<{_TIME_COLUMN}} {'reused' if outcome.reused else f'{outcome.seconds:4.1f} s'}"
+
+
+def _details(outcome: Outcome, output_lines: int) -> Iterator[str]:
+    counts = outcome.tests.summary if outcome.tests and outcome.passed else ""
+    local = "local: git does not carry it" if outcome.local and outcome.passed else ""
+    yield from (one_line(text) for text in (outcome.reason, counts, outcome.note or local) if text)
+    if not outcome.passed and output_lines:
+        printed = [line for line in plain(outcome.output).splitlines() if line.strip()]
+        yield from (f"| {line[:300]}" for line in printed[-output_lines:])
+
+
+def _next(finding: Finding) -> list[str]:
+    steps = plain(finding.remedy).splitlines()
+    return [f"{'' if number else 'next:':<5} {step}" for number, step in enumerate(steps)]
+
+
+def _painted(word: str, colour: bool) -> str:
+    return f"\x1b[1;{_COLOURS[word]}m{word}\x1b[0m" if colour and word in _COLOURS else word

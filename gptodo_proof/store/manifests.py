@@ -1,0 +1,85 @@
+"""Finding a task's manifests, and adding to them."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+from gptodo_proof.formats.json_document import dump_json
+from gptodo_proof.formats.manifest import SCHEMA_VERSION, link_name, links, packet_to_json
+from gptodo_proof.formats.moments import now
+from gptodo_proof.formats.schemas import require_valid
+from gptodo_proof.model.packet import Packet
+from gptodo_proof.model.task import Task
+from gptodo_proof.store import layout
+from gptodo_proof.store.index import names_by_path
+from gptodo_proof.system.files import inside, write_atomic
+from gptodo_proof.system.git import Repo
+from gptodo_proof.system.trees import Tree
+
+
+class ManifestIndex:
+    """The manifests of one tree, by the task that they name."""
+
+    def __init__(self, tree: Tree) -> None:
+        self.tree = tree
+
+    @cached_property
+    def _links(self) -> dict[str, list[str]]:
+        stamps = self.tree.find([layout.STATE], (layout.MANIFEST_SUFFIX,))
+        return names_by_path(self.tree, "manifests", stamps, links)
+
+    @cached_property
+    def _paths(self) -> dict[str, list[str]]:
+        paths = defaultdict(list)
+        for path, names in self._links.items():
+            for name in names:
+                paths[name].append(path)
+        return paths
+
+    @cached_property
+    def nameless(self) -> list[str]:
+        """Unreadable manifests in which no task's name can be made out."""
+        return sorted(path for path in self._paths.get("", ()) if len(self._links[path]) == 1)
+
+    def paths_for(self, task: Task) -> list[str]:
+        """Those that name the task: in their content, or by their path where that says nothing."""
+        names = {*task.names, *map(link_name, task.tracking)}
+        named = {path for name in names for path in self._paths.get(name, ())}
+        own_names = [layout.file_name(task.id).casefold(), task.stem.casefold()]
+        return sorted(named | {p for p in self.nameless if path_mentions(p, own_names)})
+
+
+def path_mentions(path: str, names: list[str]) -> bool:
+    """Whether a folder or the file is called `NAME`, or that with a number, as in `NAME-2`."""
+    parts = path.casefold().removesuffix(layout.MANIFEST_SUFFIX).split("/")[1:]
+    return any(
+        re.fullmatch(rf"(?:[\dtz.:_-]+[._-])?{re.escape(name)}(?:[._-][\da-ftz.:_-]+)?", part)
+        for part in parts
+        for name in names
+        if name in part
+    )
+
+
+def write_manifest(
+    repo: Repo, task: Task, packet: Packet, envelope: Mapping[str, Any], *, draft: bool = False
+) -> str:
+    """Add a manifest under a name of its own, and return its path."""
+    ended_at = now("microseconds")
+    document = {
+        "schema_version": SCHEMA_VERSION,
+        "task_id": task.id,
+        "task": {"id": task.id, "path": task.path},
+        "ended_at": ended_at,
+        "status": "completed",
+        **envelope,
+        "proof": packet_to_json(packet),
+    }
+    require_valid("manifest", document, "the new manifest")
+    name = f"{re.sub('[-:]', '', ended_at[:19])}Z-{os.urandom(4).hex()}"
+    suffix = layout.DRAFT_SUFFIX if draft else layout.MANIFEST_SUFFIX
+    path = f"{layout.MANIFESTS}/{layout.file_name(task.id)}/{name}{suffix}"
+    write_atomic(inside(repo.root, path), dump_json(document))
+    return path
