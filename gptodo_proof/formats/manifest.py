@@ -44,11 +44,11 @@ def links(path: str, data: bytes) -> list[str]:
     return [link_name(name) for name in named if str(name).strip() and name is not None]
 
 
-def parse_manifest(path: str, data: bytes) -> Manifest:
+def parse_manifest(path: str, data: bytes, *, validate: bool = True) -> Manifest:
     """Raises FormatError if it is not a JSON object. Lesser faults go into `problems`."""
     document = parse_json(path, data)
     key = packet_key(document)
-    faults = manifest_violations(document)
+    faults = manifest_violations(document) if validate else []
     # The gate has findings of its own for these two.
     reported = [f for f in faults if not (f.blank and f.field[1:] in (("claim",), ("evidence",)))]
     content = json.dumps(document[key], sort_keys=True) if key else ""
