@@ -1,13 +1,15 @@
 """Each task's latest receipt."""
 
 import dataclasses
+import stat
 from collections.abc import Callable
 
 from gptodo_proof.formats.json_document import dump_json, parse_json
-from gptodo_proof.formats.receipt import parse_receipt, receipt_to_json
+from gptodo_proof.formats.receipt import SCHEMA_VERSION, parse_receipt, receipt_to_json
 from gptodo_proof.formats.schemas import require_valid
 from gptodo_proof.model.errors import FormatError, GateError
 from gptodo_proof.model.receipt import Attempt, Receipt
+from gptodo_proof.model.suite import SuiteRun
 from gptodo_proof.store.layout import receipt_path
 from gptodo_proof.system import posix
 from gptodo_proof.system.files import inside, write_atomic
@@ -15,21 +17,50 @@ from gptodo_proof.system.git import Repo
 
 KEPT_ATTEMPTS = 50
 LARGEST_RECEIPT = 64 << 20
+_LONGEST_RUN = 1e9  # seconds
 
 
 def read_receipt(repo: Repo, task_id: str) -> Receipt | None:
     """The receipt on disk, if any. Raises FormatError if it is damaged."""
     path = receipt_path(task_id, ".json")
+    file = repo.root / path
     try:
-        data = (repo.root / path).read_bytes()
+        status = file.stat()
+        if not stat.S_ISREG(status.st_mode) or status.st_size > LARGEST_RECEIPT:
+            raise FormatError(f"{path}: not a file of at most {LARGEST_RECEIPT >> 20} MB")
+        data = file.read_bytes()
     except (FileNotFoundError, NotADirectoryError):
         return None
+    except OSError as error:
+        raise FormatError(f"{path}: {error.strerror}") from error
     document = parse_json(path, data, largest=LARGEST_RECEIPT)
-    require_valid("receipt", document, path)
     try:
-        return parse_receipt(document)
-    except (KeyError, TypeError, ValueError) as error:
+        return _sound(parse_receipt(document), document["schema_version"])
+    except (ArithmeticError, AttributeError, KeyError, TypeError, ValueError) as error:
+        # The schema names the field, but is too slow to be asked about every receipt of a board.
+        require_valid("receipt", document, path)
         raise FormatError(f"{path}: not a receipt of this release: {error}") from error
+
+
+def _sound(receipt: Receipt, version: object) -> Receipt:
+    """Raises ValueError where a value is not of the type that its readers count on."""
+    texts: list[object] = [receipt.task_id, receipt.report, *receipt.digests.values()]
+    for finding in receipt.findings:
+        texts += finding.message, finding.remedy, finding.subject
+    for part in (*receipt.acceptances, *receipt.ledger):
+        texts += vars(part).values()
+    for attempt in receipt.attempts:
+        texts += attempt.at, attempt.claim, *attempt.reasons
+    sound = version == SCHEMA_VERSION and all(type(f.accepted) is bool for f in receipt.findings)
+    for ran in receipt.outcomes:
+        cited = ran.evidence
+        texts += ran.command, ran.reason, ran.remedy, ran.note, ran.output
+        texts += cited.command, cited.cwd, cited.path, cited.text, cited.url, cited.method
+        sound &= isinstance(ran.seconds, int | float) and abs(ran.seconds) < _LONGEST_RUN
+        sound &= isinstance(ran.exit_code, int | None) and isinstance(ran.tests, SuiteRun | None)
+    if not (sound and all(isinstance(text, str) for text in texts)):
+        raise ValueError("a value is of the wrong type")
+    return receipt
 
 
 def write_receipt(repo: Repo, receipt: Receipt, to_markdown: Callable[[Receipt], str]) -> Receipt:

@@ -1,0 +1,129 @@
+"""The files behind the board, read in bulk: no git call per task, and no write."""
+
+import contextlib
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
+from functools import cached_property
+
+from gptodo_proof.formats.manifest import parse_manifest
+from gptodo_proof.formats.task import parse_task
+from gptodo_proof.gate.lab import Lab
+from gptodo_proof.gate.packets import Resolution
+from gptodo_proof.gate.workspace import Workspace
+from gptodo_proof.model.board import REPORT_MARK
+from gptodo_proof.model.errors import FormatError, GateError
+from gptodo_proof.model.findings import Code, Finding
+from gptodo_proof.model.packet import Manifest
+from gptodo_proof.model.task import Task
+from gptodo_proof.store import layout
+from gptodo_proof.store.index import contents
+from gptodo_proof.store.manifests import ManifestIndex
+from gptodo_proof.store.tasks import all_tasks, find_task
+from gptodo_proof.system.git import Repo, split_nul
+from gptodo_proof.system.listing import digest
+from gptodo_proof.system.trees import WorkTree
+
+_UNCOMMITTED = datetime.max.replace(tzinfo=UTC)
+
+
+class _ViewedTree(WorkTree):
+    """The work tree for a reader: a file that cannot be opened is noted, and stops nothing."""
+
+    read_only = True
+
+    def __init__(self, repo: Repo) -> None:
+        super().__init__(repo)
+        self.unopened: dict[str, str] = {}
+
+    def read_all(self, paths: Iterable[str]) -> dict[str, bytes]:
+        found: dict[str, bytes] = {}
+        for path in paths:
+            try:
+                found |= super().read_all([path])
+            except GateError as error:
+                self.unopened[path] = str(error)
+        return found
+
+
+class Survey:
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace, self.repo, self.policy = workspace, workspace.repo, workspace.policy
+        self.tree = _ViewedTree(self.repo)
+        self._index = ManifestIndex(self.tree)
+
+    def task(self, name: str) -> Task:
+        return find_task(self.tree, self.workspace.task_dirs, name)
+
+    def tasks(self) -> list[Task]:
+        tasks = all_tasks(self.tree, self.workspace.task_dirs)
+        return tasks + [Task(path, problem=why) for path, why in self.tree.unopened.items()]
+
+    @cached_property
+    def fingerprints(self) -> set[str]:
+        """Of the code as it is, and as it would be without the HTML reports lying in it."""
+        lab = Lab(self.tree, self.policy, cache=False)
+        pages = contents(self.tree, (p for p in lab.on_disk.untracked if ".htm" in p.lower()))
+        reports = {path for path, data in pages if REPORT_MARK.encode() in data[:500]}
+        return {lab.fingerprint, digest({p: e for p, e in lab.code.items() if p not in reports})}
+
+    def closing(self, done: Sequence[Task]) -> set[str]:
+        """The paths of those `done` tasks that HEAD still has as open."""
+        head, states = self.workspace.head, self.policy.done_states
+        return {
+            path
+            for path, data in head.read_all(task.path for task in done).items()
+            if data != self.tree.read(path) and not parse_task(path, data).is_done(states)
+        }
+
+    def packets(self, task: Task) -> Resolution:
+        """What `resolve` would choose. It leaves the schema, and stray files, to the gate."""
+        manifests, doubts = [], []
+        for path, data in self.tree.read_all(self._index.paths_for(task)).items():
+            try:
+                manifest = _skimmed(path, data)
+            except FormatError as error:
+                doubts.append(Finding(Code.UNREADABLE_MANIFEST, str(error), "", path))
+                continue
+            if (manifest.packet or manifest.failed) and self.belongs_to(task, manifest.task_path):
+                manifests.append(manifest)
+        if len(manifests) > 1:
+            manifests.sort(key=lambda m: (self._time(m), m.failed, m.path))
+            tied = [m for m in manifests if self._time(m) == self._time(manifests[-1])]
+            if len({m.digest for m in tied}) > 1:
+                doubts.append(Finding(Code.AMBIGUOUS_PACKET, "two packets tie for the latest", ""))
+                return Resolution(None, tuple(manifests[:-1]), (), tuple(doubts))
+        latest = manifests.pop() if manifests else None
+        return Resolution(latest, tuple(manifests), (), tuple(doubts))
+
+    def belongs_to(self, task: Task, named_path: str) -> bool:
+        """Whether a file that names this task path is for `task`, and not for a namesake."""
+        return named_path in ("", task.path) or self.tree.read(named_path) is None
+
+    def _time(self, manifest: Manifest) -> datetime:
+        return manifest.time or self._commit_times.get(manifest.path, _UNCOMMITTED)
+
+    @cached_property
+    def _commit_times(self) -> dict[str, datetime]:
+        if self.repo.head is None:
+            return {}
+        listed = ("--format=%ct", "--name-only", "--no-renames", "--no-show-signature", "-z")
+        times: dict[str, datetime] = {}
+        moment = _UNCOMMITTED
+        for row in split_nul(self.repo.run("log", *listed, self.repo.head, "--", layout.STATE)):
+            if row.strip().isdecimal():
+                moment = datetime.fromtimestamp(int(row), UTC)
+            elif row.endswith(layout.MANIFEST_SUFFIX):
+                times.setdefault(row.lstrip("\n"), moment)
+        committed = self.workspace.head.read_all(times)
+        return {path: times[path] for path in committed if committed[path] == self.tree.read(path)}
+
+
+def _skimmed(path: str, data: bytes) -> Manifest:
+    """The schema costs ten times the parsing, so it is asked only about an odd manifest."""
+    with contextlib.suppress(AttributeError, KeyError, TypeError, ValueError):
+        manifest = parse_manifest(path, data, validate=False)
+        packet = manifest.packet
+        if packet is None or all(isinstance(gap, str) for gap in packet.known_gaps):
+            hash(packet)  # a list or an object in place of a text raises TypeError
+            return manifest
+    return parse_manifest(path, data)
