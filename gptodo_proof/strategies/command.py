@@ -1,56 +1,144 @@
-"""Evidence that a shell runs, judged by its exit code and by its tests' outcomes."""
+"""Evidence that a shell runs, judged by its tests' outcomes as well as its exit code."""
 
+import os
+import re
 from dataclasses import replace
+from pathlib import Path
 
-from gptodo_proof.formats.runners.reading import BAD, merged
-from gptodo_proof.model.evidence import Evidence, Outcome
+from gptodo_proof.formats.runners.reading import BAD
+from gptodo_proof.model.evidence import Evidence, Kind, Outcome
 from gptodo_proof.model.findings import Code
-from gptodo_proof.model.policy import Policy
-from gptodo_proof.model.suite import Status
-from gptodo_proof.strategies.probing import probing
+from gptodo_proof.model.suite import SuiteRun
+from gptodo_proof.strategies import exit_rules, inert, suite_rules
+from gptodo_proof.strategies.observation import Observation, observe
 from gptodo_proof.strategies.site import Site
-from gptodo_proof.system import process
+from gptodo_proof.strategies.static_rules import (
+    CANNOT_FAIL,
+    EXPECTED_FAILURE,
+    Refusal,
+    hollowness,
+    linked_escape,
+    refused,
+    static_refusal,
+)
 
+__all__ = ["judge", "static_refusal"]
 
-def static_refusal(evidence: Evidence, policy: Policy) -> Outcome | None:
-    if evidence.command in ("true", ":", "echo ok", "exit 0") or evidence.command.endswith(
-        "|| true"
-    ):
-        return Outcome(evidence, Code.CANNOT_FAIL, "this command cannot fail", "cite a real check")
-    return None
+_UNREADABLE = "test outcomes not readable; the exit code decided"
 
 
 def judge(evidence: Evidence, site: Site) -> Outcome:
-    folder = site.root / evidence.cwd
-    if refused := static_refusal(evidence, site.policy):
-        return refused
-    command = evidence.command
+    if outcome := static_refusal(evidence, site.policy):
+        return outcome
+    folder = _folder(evidence, site)
+    if folder is None:
+        reason = f"cwd {evidence.cwd} is not a folder of this repository"
+        return refused(evidence, evidence.command, (Code.BAD_EVIDENCE, reason, "correct the cwd"))
+    if refusal := linked_escape(evidence, folder, site):
+        return refused(evidence, evidence.command, refusal)
+    command = evidence.command or _project_command(evidence.kind, folder, site)
     if not command:
-        from gptodo_proof.strategies.detection import project_command
+        return refused(evidence, "", _no_command(evidence.kind))
+    if not evidence.command and (refusal := hollowness(command, evidence)):
+        return refused(evidence, command, refusal)
 
-        command = project_command(evidence.kind, folder, site.policy)
-    if not command:
-        return Outcome(evidence, Code.NO_COMMAND, "no command was found", "name the command")
-    with probing(site) as probe, site.progress(command):
-        run = process.run(command, cwd=folder, timeout=site.timeout(evidence), env=probe.env)
-        readings = probe.pytest_runs()
-    tests = merged([reading.suite for reading in readings]) if readings else None
-    ran = Outcome(
+    timeout = site.timeout(evidence)
+    try:
+        seen = observe(_relocated(command, site), folder, timeout, site)
+    except (OSError, UnicodeError) as error:
+        reason = f"the command could not be started: {error}"
+        return refused(evidence, command, (Code.TOOL_MISSING, reason, "remove that obstacle"))
+    code, reason, remedy = _refusal(seen, evidence, timeout) or (None, "", "")
+    runs_tests = Kind.TESTS in (evidence.kind, *(check.kind for check in seen.checks))
+    return Outcome(
         evidence,
-        command=command,
-        output=site.excerpt(run.output),
-        exit_code=run.exit_code,
-        seconds=run.seconds,
-        tests=tests,
+        code,
+        site.excerpt(reason),
+        remedy,
+        command,
+        output=site.excerpt(seen.run.output if seen.run.output.strip() else seen.text.strip()),
+        exit_code=seen.run.exit_code,
+        seconds=seen.run.seconds,
+        tests=seen.tests and _masked(seen.tests, site),
+        note=_UNREADABLE
+        if runs_tests and not seen.tests and code in (None, Code.COMMAND_FAILED)
+        else "",
     )
-    if run.exit_code is None:
-        return replace(ran, code=Code.TIMEOUT, reason="timed out", remedy="raise the time-out")
+
+
+def _refusal(seen: Observation, evidence: Evidence, timeout: float) -> Refusal | None:
+    exit_code, expected, tests = seen.run.exit_code, evidence.exit_code, seen.tests
+    if exit_code is None:
+        remedy = "make it finish sooner, or raise [evidence] timeout"
+        return Code.TIMEOUT, f"still running after {timeout:.4g} s", remedy
+    if forgery := suite_rules.forgery(seen):
+        return forgery
     if tests and tests.count(*BAD):
-        return replace(ran, code=Code.TESTS_FAILED, reason=tests.summary, remedy="fix the failure")
-    if run.exit_code != evidence.exit_code:
-        code = Code.TOOL_MISSING if run.exit_code == 127 else Code.COMMAND_FAILED
-        return replace(ran, code=code, reason=f"exit {run.exit_code}", remedy="fix the failure")
-    if tests and not tests.count(Status.PASSED):
-        reason = f"exit 0, but no test passed ({tests.summary})"
-        return replace(ran, code=Code.NO_TEST_PASSED, reason=reason, remedy="remove the skip")
-    return ran
+        return _failed_tests(suite_rules.failures(tests), exit_code, expected)
+    swallowed = exit_rules.swallowed_failure(seen, evidence.kind)
+    if (exit_code or swallowed) and (missing := exit_rules.missing_tool(seen)):
+        return missing
+    if exit_code != expected:
+        wanted = f", expected {expected}" if expected else ""
+        counts = f" ({tests.summary})" if tests else ""
+        return Code.COMMAND_FAILED, f"exit {exit_code}{wanted}{counts}", "fix what the output shows"
+    if swallowed and expected:
+        return EXPECTED_FAILURE
+    if swallowed:
+        return Code.HIDDEN_FAILURE, f"exit 0, but {swallowed}", "fix that failure"
+    if tests:
+        return suite_rules.hollow_run(seen, tests)
+    return CANNOT_FAIL if inert.only_waits(seen.script) else exit_rules.nothing_ran(seen)
+
+
+def _failed_tests(failures: str, exit_code: int, expected: int) -> Refusal:
+    if exit_code == 0:
+        return (
+            Code.HIDDEN_FAILURE,
+            f"exit 0, but tests failed ({failures})",
+            "fix the failing tests",
+        )
+    if exit_code == expected:
+        return EXPECTED_FAILURE
+    return (
+        Code.TESTS_FAILED,
+        f"exit {exit_code}, tests failed ({failures})",
+        "fix the failing tests",
+    )
+
+
+def _folder(evidence: Evidence, site: Site) -> Path | None:
+    root = site.root.resolve()
+    if "\0" in evidence.cwd:
+        return None
+    folder = Path(os.path.realpath(root / _relocated(evidence.cwd, site)))
+    return folder if folder.is_relative_to(root) and os.path.isdir(folder) else None  # noqa: PTH112
+
+
+def _relocated(text: str, site: Site) -> str:
+    """An absolute path would lead out of a snapshot, back to the code in the user's checkout."""
+    if site.root == site.origin:
+        return text
+    origin = re.escape(str(site.origin)).replace("\\ ", r"\\? ")
+    return re.sub(rf"(?<![\w./~-]){origin}(?![\w.-])", lambda _: str(site.root), text)
+
+
+def _project_command(kind: Kind, folder: Path, site: Site) -> str:
+    from gptodo_proof.strategies.detection import project_command  # most packets name their own
+
+    return project_command(kind, folder, site.policy)
+
+
+def _no_command(kind: Kind) -> Refusal:
+    if kind is Kind.COMMAND:
+        return Code.BAD_EVIDENCE, "the evidence names no command", "write it as `command: CMD`"
+    remedy = f"cite it as `{kind}: CMD`, or set [commands] {kind} in .proof.toml"
+    return Code.NO_COMMAND, f"no {kind} command is configured, and none was detected", remedy
+
+
+def _masked(tests: SuiteRun, site: Site) -> SuiteRun:
+    details = {detail: site.excerpt(detail) for detail in {case.detail for case in tests.cases}}
+    cases = (
+        replace(case, detail=details[case.detail]) if case.detail else case for case in tests.cases
+    )
+    return replace(tests, cases=tuple(cases))

@@ -1,14 +1,16 @@
 """What every runner's parser returns, and how several runs become one."""
 
 import os
+import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gptodo_proof.model.suite import Case, Status, SuiteRun
 
 BAD = (Status.FAILED, Status.ERROR)
+DETAIL = 500  # characters kept of a failure's message
 
 
 @dataclass(frozen=True)
@@ -19,7 +21,12 @@ class Place:
     cwd: Path
 
     def file(self, printed: str) -> str:
-        return os.path.relpath(self.cwd / printed.removeprefix("file://"), self.root)
+        return os.path.relpath(
+            self.cwd / printed.removeprefix("file://").replace("\0", ""), self.root
+        )
+
+    def holds(self, printed: str) -> bool:
+        return os.path.isfile(self.cwd / printed)  # noqa: PTH113 - this one never raises
 
     def portable(self, text: str) -> str:
         return text.replace(f"file://{self.root}/", "").replace(f"{self.root}/", "")
@@ -61,6 +68,9 @@ def merged(runs: Sequence[SuiteRun]) -> SuiteRun:
     for run in runs:
         counts.update(run.counts)
         for case in run.cases:
+            unloaded = cases.get(case.file) if case.file != case.id else None
+            if unloaded and case.status is Status.PASSED:  # this time its file could be loaded
+                counts[cases.pop(case.file).status] -= 1
             earlier = cases.get(case.id)
             if earlier and case.status is Status.SKIPPED:  # being filtered out undoes nothing
                 counts[case.status] -= 1
@@ -76,4 +86,31 @@ def merged(runs: Sequence[SuiteRun]) -> SuiteRun:
 def _was_retried(run: SuiteRun, latest: Mapping[str, Case]) -> bool:
     """Whether the failures that stopped a run early have all passed since."""
     failed = [case.id for case in run.cases if case.status in BAD]
-    return bool(failed) and all(latest[name].status is Status.PASSED for name in failed)
+    return bool(failed) and not any(
+        name in latest and latest[name].status in BAD for name in failed
+    )
+
+
+def counted(summary: str, words: Mapping[str, Status]) -> Counter[Status]:
+    """The counts in a summary such as "2 failed, 1 passed"."""
+    counts: Counter[Status] = Counter()
+    for number, word in re.findall(r"\b(\d{1,9}) ([a-z]++)", summary):
+        if word in words:
+            counts[words[word]] += int(number)
+    return counts
+
+
+def sections(text: str, ending: re.Pattern[str]) -> Iterator[tuple[str, re.Match[str]]]:
+    """Each summary, with what was printed since the one before."""
+    start = 0
+    for summary in ending.finditer(text):
+        yield text[start : summary.start()], summary
+        start = summary.end()
+
+
+def exception_in(text: str) -> str:
+    """The first line that reads "SomeError: message", else the first line."""
+    text = text[:4000]
+    if named := re.search(r"^[ \t#]*+(\w*(?:Error|Exception))(?: \[\w++\])?(:.*)", text, re.M):
+        return (named[1] + named[2])[:DETAIL]
+    return text.strip().partition("\n")[0][:DETAIL]

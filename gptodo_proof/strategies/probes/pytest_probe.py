@@ -5,9 +5,9 @@ It runs in the project's interpreter, which may be an old one without this packa
 
 from __future__ import annotations
 
-import json
 import os
 from collections.abc import Generator
+from json import dumps  # bound now, since tests patch `json.dumps`
 from pathlib import Path
 from typing import Any
 
@@ -84,8 +84,8 @@ class Recorder:
             lists=any(getattr(config.option, name, False) for name in options),
         )
 
-    def write(self, _encode: Any = json.JSONEncoder().encode, **fields: object) -> None:
-        self.file.write(_encode({"run": self.run, **fields}).encode() + b"\n")
+    def write(self, **fields: object) -> None:
+        self.file.write(dumps({"run": self.run, **fields}).encode() + b"\n")
 
     def record(self, report: Any) -> None:
         said = report.longrepr[2] if isinstance(report.longrepr, tuple) else ""

@@ -1,0 +1,84 @@
+"""`go test`, with -v or -json."""
+
+import contextlib
+import json
+import re
+from dataclasses import replace
+
+from gptodo_proof.formats.runners.reading import BAD, DETAIL, Place, Reading, sections, tally
+from gptodo_proof.model.suite import Case, Status
+
+_WORDS = {"PASS": Status.PASSED, "FAIL": Status.FAILED, "SKIP": Status.SKIPPED}
+_PACKAGE = re.compile(r"^(ok  |FAIL|\?   )\t(\S++)(.*+)", re.M)
+_LINE = re.compile(
+    r"^=== (?:RUN|CONT|NAME) ++(?P<running>\S++)"
+    r"|^ *+--- (?P<word>PASS|FAIL|SKIP): (?P<test>\S++) \("
+    r"|^(?P<benchmark>Benchmark\S*+)[ \t]++\d++[ \t]++[\d.]++ ns/op"
+    r"|^(?: ++\S{1,200}\.go:\d++: |(?=panic: ))(?P<said>.*+)",
+    re.M,
+)
+_BUILD_ERROR = re.compile(r"^# (\S++).*+\n(?:#.*+\n){0,3}(?:([^\s:]++):\d++:\d++: )?(.*+)", re.M)
+_EVENT = re.compile(r'^\{"(?:Time|ImportPath)".*+', re.M)
+
+
+def read(text: str, place: Place) -> list[Reading]:
+    text = _from_events(text) or text
+    errors = {
+        package.removesuffix("_test"): (place.file(path) if path else "", message)
+        for package, path, message in _BUILD_ERROR.findall(text)
+    }
+    readings = []
+    for body, result in sections(text, _PACKAGE):
+        word, package, remark = result.groups()
+        cases = _cases(package, body, place)
+        if word == "FAIL" and not any(case.status in BAD for case in cases):
+            # A package also fails to build when one that it imports does.
+            file, cause = errors.get(package) or next(iter(errors.values()), ("", "it failed"))
+            detail = place.portable(f"{remark.strip()} {cause}")[:DETAIL]
+            cases.append(Case(package, Status.ERROR, detail, file))
+        if cases or "[no test" in remark:  # a bare `ok` says nothing about the tests
+            readings.append(
+                Reading(tally("go", cases, complete="\npanic: " not in body or word != "FAIL"))
+            )
+    return readings
+
+
+def _cases(package: str, body: str, place: Place) -> list[Case]:
+    said: dict[str, str] = {}
+    statuses: dict[str, Status] = {}
+    current = ""
+    for line in _LINE.finditer(body):
+        current = line["running"] or line["test"] or current
+        if line["said"] is not None:
+            said[current] = line["said"]
+        elif line["word"] and statuses.get(current) is not Status.FAILED:
+            statuses[current] = _WORDS[line["word"]]
+        elif line["benchmark"]:
+            statuses[line["benchmark"]] = Status.PASSED
+    # A test that only groups subtests passes even when every one of them was skipped.
+    parents = {name.rpartition("/")[0] for name in statuses}
+    cases = []
+    for name, status in statuses.items():
+        detail = "" if status is Status.PASSED else place.portable(said.get(name, ""))[:DETAIL]
+        cases.append(Case(f"{package}::{name}", status, detail))
+    active = {
+        n.partition("/")[0]
+        for n, s in statuses.items()
+        if n not in parents and s is not Status.SKIPPED
+    }
+    return [
+        replace(case, status=Status.SKIPPED)
+        if case.status is Status.PASSED and name.partition("/")[0] not in active
+        else case
+        for name, case in zip(statuses, cases, strict=True)
+    ]
+
+
+def _from_events(text: str) -> str:
+    """The text that -json wraps, package by package."""
+    printed: dict[str, list[str]] = {}
+    for line in _EVENT.finditer(text):
+        with contextlib.suppress(ValueError):
+            event = json.loads(line[0])
+            printed.setdefault(str(event.get("Package")), []).append(str(event.get("Output", "")))
+    return "".join(piece for pieces in printed.values() for piece in pieces)

@@ -1,0 +1,37 @@
+"""The one table of the runners whose printed output can be read."""
+
+import importlib
+import re
+from collections.abc import Callable, Collection
+
+from gptodo_proof.formats.runners.reading import Place, Reading
+
+# Modules of this package, each with a `read`. One is loaded only if the output holds a sign of it.
+RUNNERS = {
+    "pytest": (" in ", "%]", "test session starts", "while loading conftest"),
+    "unittest": ("\nRan ",),
+    "node": ("# duration_ms ", "ℹ duration_ms "),
+    "jest": ("\nTests: ", "No tests found"),
+    "vitest": (" Test Files ", "No test files found"),
+    "mocha": (" passing (", "Exception during run"),
+    "cargo": ("\nrunning ", "could not compile", " Executable "),
+    "go": ("\nok  \t", "\nFAIL\t", "\n?   \t", '"Action":'),
+}
+
+_ESCAPES = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]|\r(?=\n)")
+
+
+def plain(output: str) -> str:
+    """Without colours, and starting with a line break so that every line follows one."""
+    return "\n" + (_ESCAPES.sub("", output) if "\x1b" in output or "\r" in output else output)
+
+
+def read_output(text: str, place: Place, runners: Collection[str] = RUNNERS) -> list[Reading]:
+    """Every run that `plain` text reports, for each runner in the order printed."""
+    readings = []
+    for runner in runners:
+        if any(sign in text for sign in RUNNERS[runner]):
+            module = importlib.import_module(f"{__package__}.{runner}")
+            read: Callable[[str, Place], list[Reading]] = module.read
+            readings += read(text, place)
+    return readings

@@ -1,0 +1,132 @@
+"""What exit codes refuse: the line's own, and those that its pipes and wrappers swallowed."""
+
+import re
+
+from gptodo_proof.formats.shell import parse_or_empty
+from gptodo_proof.model.evidence import PROJECT_KINDS, Kind
+from gptodo_proof.model.findings import Code
+from gptodo_proof.strategies import inert, tools
+from gptodo_proof.strategies.checks import Check
+from gptodo_proof.strategies.invocation import every_command, invocation
+from gptodo_proof.strategies.observation import Observation
+from gptodo_proof.strategies.project_files import read_table
+from gptodo_proof.strategies.static_rules import ONLY_LISTS, Refusal
+
+_LAST = 20_000  # characters, in which a complaint about a missing tool is looked for
+_NOT_FOUND = (
+    r"(?m)(?:^|: )([^\s:]++): (?:command )?not found$"
+    r"|^(?:g?make(?:\[\d++\])?|env|\S*/env): ['‘]?([^\s:'’]++)['’]?: (?:No such file|Command not)"
+    r"|^\S*(?:sh|make): (?:line \d++: )?([^\s:]++): No such file"
+    r"|Failed to spawn: `([^`\n]++)`|error: no such command: `([^`\n]++)`"
+    r"|Command \"([^\"\n]++)\" not found|missing packages and no YES option: \[\"([^@\"\n]++)"
+    r"|failed to run command ['‘]([^'’\n]++)['’]: No such file"
+)
+_INSTALLED_UNDER = r"venv/bin/|node_modules/|vendor/bin/|^/(?:usr|opt|bin)/"
+_MODULES = {name.partition(" ")[0] for name in tools.TOOLS} | {"coverage", "build", "pip", "uv"}
+# How linters, type checkers, compilers and make announce a failure.
+_COMPLAINT = (
+    r"(?m)^(?:Found [1-9]\d*+ errors?(?:\.$| in | \(\d++ fixed, [1-9]).*+"
+    r"|✖ \d++ problems? \([1-9]\d*+ errors?.*+|[1-9]\d*+ errors?, \d++ warnings?, .*+"
+    r"|\d++ files? would be reformatted.*+|error: could not compile .*+"
+    r"|[^\s:(]++(?:\(\d++,\d++\):|:\d++:\d++ -) error TS\d++.*+|[^\s:]++:\d++:\d++: error: .*+"
+    r"|g?make(?:\[\d++\])?: \*\*\* .*+)"
+)
+_BROKEN_PIPE = 141
+
+
+def missing_tool(seen: Observation) -> Refusal | None:
+    """A program that is not installed. A script or a module of the project's own is not one."""
+    tail = seen.text[-_LAST:]
+    modules = re.findall(r"(?m)^\S*python[\d.]*+: No module named '?(\w++)'?$", tail)
+    names = [module for module in modules if module in _MODULES]
+    codes = {seen.run.exit_code, *(status for _, status in seen.statuses)}
+    if 127 in codes or re.search(
+        r"Error 127|Failed to spawn|no such command|ERR_PNPM|npx canceled", tail
+    ):
+        paths = ("".join(groups) for groups in re.findall(_NOT_FOUND, tail))
+        names += [path for path in paths if _is_tool(path)]
+    if not names:
+        return None
+    return (
+        Code.TOOL_MISSING,
+        f"{names[0]} is not installed",
+        f"install {names[0]} or put it on PATH",
+    )
+
+
+def _is_tool(path: str) -> bool:
+    is_script = "/" in path or path.endswith((".sh", ".py", ".js"))
+    return not is_script or bool(re.search(_INSTALLED_UNDER, path))
+
+
+def swallowed_failure(seen: Observation, kind: Kind) -> str:
+    """What failed although the line's exit code does not show it, or ""."""
+    programs = {invocation(command).program for command in every_command(seen.script)}
+    retries = "break" in programs or "until " in seen.command
+    statuses = list(dict(seen.statuses).items()) if retries else seen.statuses
+    for watched, status in statuses:
+        cut_short = not watched.is_check and (
+            status == _BROKEN_PIPE or "BrokenPipeError" in seen.text or "EPIPE" in seen.text
+        )
+        expected = not watched.is_check and status == seen.run.exit_code
+        if status and not (watched.has_fallback or cut_short or expected):
+            return f"`{watched.text}` exited {status}"
+    for runner, code in seen.runner_exits.items():
+        if code and not any(watched.has_fallback for watched, _ in seen.statuses):
+            return f"{runner} exited {code}"
+    # Inside a Makefile or a script only the output can tell. Tests may print anything.
+    wrapped = any(check.targets for check in seen.checks)
+    unwatched = not seen.watches_checks and (seen.checks or kind in PROJECT_KINDS)
+    readable = (wrapped or unwatched) and seen.tests is None
+    complaint = re.search(_COMPLAINT, seen.text) if readable else None
+    return f'the output says "{complaint[0][:200]}"' if complaint else ""
+
+
+def nothing_ran(seen: Observation) -> Refusal | None:
+    """Why a command that succeeded, with no test outcomes to read, checked nothing."""
+    if any(reading.listed for reading in seen.readings):
+        return ONLY_LISTS
+    checks = [check for check in seen.checks if not check.idle]
+    for check in checks:
+        if refusal := _idle_target(check, seen) or _idle_script(check, seen):
+            return refusal
+    started = any(watched.is_check for watched, _ in seen.statuses)
+    if seen.watches_checks and not started and "exec " not in seen.command:
+        reason = f"exit 0, but `{checks[0].name}` never ran"
+        return Code.TESTS_NOT_RUN, reason, "run the check unconditionally"
+    if started and any(check.name.startswith("unittest") for check in checks):
+        reason = "exit 0, but the run ended before its summary"
+        return Code.TESTS_INCOMPLETE, reason, "remove what ends the run early"
+    return None
+
+
+def _idle_target(check: Check, seen: Observation) -> Refusal | None:
+    if not check.name.endswith("make") or check.kind is Kind.BUILD:
+        return None
+    for target in check.targets:
+        quoted = f"[`'‘]{re.escape(target)}['’]"
+        if re.search(rf"{quoted} is up to date|Nothing to be done for {quoted}", seen.text):
+            reason = f"exit 0, but make ran nothing for `{target}`"
+            return Code.TESTS_NOT_RUN, reason, f"give `{target}` a recipe and list it under .PHONY"
+    return None
+
+
+def _idle_script(check: Check, seen: Observation) -> Refusal | None:
+    elsewhere = any(
+        word.startswith("-") and word not in ("-s", "--silent", "--if-present", "--")
+        for word in check.arguments
+    )
+    if (
+        check.name not in ("npm", "pnpm", "yarn", "bun")
+        or elsewhere
+        or "workspace" in check.arguments
+    ):
+        return None
+    name, scripts = check.targets[0], read_table(seen.place.cwd / "package.json", "scripts")
+    if name not in scripts and "--if-present" in check.arguments:
+        return Code.TESTS_NOT_RUN, f"exit 0, but there is no `{name}` script", "cite a real check"
+    steps = (str(scripts.get(step, "true")) for step in (f"pre{name}", name, f"post{name}"))
+    if name in scripts and inert.only_waits(parse_or_empty("\n".join(steps))):
+        reason = f"the `{name}` script is `{scripts[name]}`, which cannot fail"
+        return Code.CANNOT_FAIL, reason, f"make the `{name}` script run a real check"
+    return None
