@@ -40,3 +40,10 @@ def state_of(folder):
 
 def _content(path):
     return path.read_bytes() if path.is_file() else None
+
+
+def add_submodule(project, library, path):
+    project.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", library.root, path)
+    update = ("submodule", "update", "-q", "--init", "--recursive")
+    project.git("-c", "protocol.file.allow=always", *update)
+    project.commit(f"Add {path}")

@@ -12,6 +12,10 @@ from gptodo_proof.system.files import TEMPORARY_SUFFIX
 from gptodo_proof.system.git import Repo, git_elsewhere, split_nul
 
 FILE, EXECUTABLE, LINK, SUBMODULE = "100644", "100755", "120000", "160000"
+_EMPTY_BLOBS = (
+    "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391",
+    "473a0f4c3be8a93681a267e3b1e9a7dcda1185436fe141f7749120a303721813",
+)
 
 # What tools leave behind. Untracked, these are not code even where nobody has ignored them.
 _LEFTOVER = re.compile(
@@ -57,23 +61,31 @@ def list_work_tree(repo: Repo, skip: Iterable[str] = ()) -> WorkListing:
     excluded = [f":(exclude,glob){glob}" for glob in skip]
     rows = repo.run("ls-files", *flags, "--", *excluded, env={"GIT_LITERAL_PATHSPECS": "0"})
     staged: dict[str, Entry] = {}
-    suspects, untracked = set(), set()
+    suspects, untracked, unsettled = set(), set(), set()
     for row in split_nul(rows):
         if row[0] == "?":
             if not _LEFTOVER.search(row[2:]):
                 untracked.add(row[2:].removesuffix("/"))
             continue
         about, path = row.split("\t", 1)
-        tag, mode, oid, _ = about.split(" ")
+        tag, mode, oid, stage = about.split(" ")
         staged[path] = Entry(mode, oid)
+        # A conflict, or an empty file after `add -N`, can equal its entry and still not be staged.
+        if stage != "0" or (tag == "C" and oid in _EMPTY_BLOBS):
+            unsettled.add(path)
         # Git does not look at assume-unchanged and skip-worktree files, so we must.
         outside_sparse_checkout = tag in "Ss" and not os.path.lexists(repo.root / path)
         if (tag != "H" or mode == SUBMODULE) and not outside_sparse_checkout:
             suspects.add(path)
     on_disk = _entries_on_disk(repo, suspects | untracked, staged)
+    # Where a link has replaced a folder, the files that seem to be in it are gone.
+    if links := tuple(f"{path}/" for path, entry in on_disk.items() if entry.mode == LINK):
+        suspects.update(path for path in staged if path.startswith(links))
+        on_disk = {path: entry for path, entry in on_disk.items() if not path.startswith(links)}
     listing = WorkListing({p: entry for p, entry in staged.items() if p not in suspects} | on_disk)
     listing.untracked = frozenset(untracked & on_disk.keys())
-    listing.unstaged = listing.untracked | {p for p in suspects if on_disk.get(p) != staged[p]}
+    changed = {p for p in suspects if on_disk.get(p) != staged[p]}
+    listing.unstaged = listing.untracked | changed | unsettled
     return listing
 
 
@@ -121,7 +133,8 @@ def _submodule_entry(repo: Repo, path: str) -> Entry:
     """Its commit. Uncommitted edits add `+DIGEST`, since they change what runs."""
     folder = repo.root / path
     commit = git_elsewhere(folder, "rev-parse", "HEAD").decode().strip()
-    on_disk = list_submodule(folder)
+    files = list_submodule(folder)
+    on_disk = {name: entry for name, entry in files.items() if name not in files.untracked}
     edited = on_disk != parse_tree(git_elsewhere(folder, "ls-tree", "-r", "-z", commit))
     return Entry(SUBMODULE, f"{commit}+{digest(on_disk)}" if edited else commit)
 

@@ -19,6 +19,7 @@ LARGEST_DOCUMENT = 4 << 20  # reads stop just past this, so that the parsers can
 class Tree(ABC):
     repo: Repo
     tip: str | None  # the commit whose history leads here
+    read_only = False  # leave no cache behind
 
     @abstractmethod
     def listing(self, skip: Iterable[str] = ()) -> Listing:
@@ -74,17 +75,19 @@ class GitTree(Tree):
 
     def read_all(self, paths: Iterable[str]) -> dict[str, bytes]:
         wanted = list(paths) if self.oid else []
-        if len(wanted) > 1:  # looking up a path costs git a scan of its folder
-            entries = {path: self._entries.get(self._followed(path)) for path in wanted}
-            names = {path: entry.oid for path, entry in entries.items() if entry}
-        else:
-            names = {path: f"{self.oid}:{self._followed(path)}" for path in wanted}
+        if len(wanted) == 1 and "\n" not in wanted[0] and "_entries" not in self.__dict__:
+            # One file is cheaper to look up than the tree is to list, unless it may be a link.
+            (content,) = self.repo.blobs([f"{self.oid}:{wanted[0]}"])
+            if content is None or b"\n" in content:
+                return {} if content is None else {wanted[0]: content}
+        entries = {path: self._entries.get(self._followed(path)) for path in wanted}
+        names = {path: entry.oid for path, entry in entries.items() if entry}
         contents = zip(names, self.repo.blobs(names.values()), strict=True)
         return {path: content for path, content in contents if content is not None}
 
     def _followed(self, path: str) -> str:
-        """The target of a link, as the disk would give it. Known once the tree has been listed."""
-        entry = self.__dict__.get("_entries", {}).get(path)
+        """The target of a link, as the disk would give it."""
+        entry = self._entries.get(path)
         if entry is None or entry.mode != LINK:
             return path
         target = os.fsdecode(self.repo.blobs([entry.oid])[0] or b"")
