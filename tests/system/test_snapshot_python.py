@@ -1,5 +1,7 @@
 """The checkout says "dirty" and the index says "staged", so each run shows whose code it got."""
 
+import base64
+import hashlib
 import os
 import sys
 from pathlib import Path
@@ -189,3 +191,52 @@ def test_the_projects_own_sitecustomize_still_runs(package, monkeypatch):
     with of_index(package) as taken:
         asked = "python -c 'import sitecustomize; print(sitecustomize.MARK)'"
         assert output(taken, asked) == "customised\n1"
+
+
+def test_an_egg_link_with_a_relative_path(package):
+    venv = Venv.create(package.root / ".venv")
+    (venv.site / "shop.egg-link").write_text(f"{package.root}/src\n../")
+    (venv.site / "easy-install.pth").write_text("../../../../src\n")
+    assert_runs_snapshot(package, f".venv/bin/python -I {ASK}")
+
+
+@pytest.mark.parametrize("mode", ["lenient", "strict"])
+def test_a_flat_setuptools_project(project, mode):
+    project.write("shop/__init__.py", SHOP)
+    project.write("shop/old.py", "from shop import main\nmain()\n")
+    project.write("pyproject.toml", '[project]\nname = "shop"\nversion = "1"\n')
+    project.commit()
+    project.replace("shop/__init__.py", "staged", "dirty")
+    (project.root / "shop/old.py").unlink()
+    venv = Venv.create(project.root / ".venv")
+    venv.install("-e", project.root, "-C", f"editable_mode={mode}")
+    assert_runs_snapshot(project, ".venv/bin/python -I -m shop.old", f"cd / && {venv.python} {ASK}")
+
+
+def test_an_install_from_one_snapshot_does_not_reach_into_another(package, tmp_path):
+    venv = Venv.create(tmp_path / "shared")
+    setup = f"uv pip install -q --offline --python {venv.python} -e ."
+    with of_index(package, setup=setup) as first:
+        package.git("add", "-A")
+        with of_index(package, setup=setup) as second:
+            answers = [output(taken, f"{venv.python} {ASK}") for taken in (first, second)]
+    assert answers == ["staged", "dirty"]
+
+
+def test_a_snapshot_taken_from_inside_a_snapshot(package, setenv):
+    setenv(install_editable(package).activated)
+    with of_index(package) as outer:
+        setenv(outer.env)
+        inside = Project(outer.root)
+        inside.replace("src/shop/__init__.py", "staged", "dirty")
+        with of_index(inside) as inner:
+            assert output(inner, f"pytest --version >/dev/null 2>&1 && python {ASK}") == "staged"
+            assert output(inner, f"{BASE_PYTHON} -c 'print(1)'") == "1"
+            assert inner.doubts() == outer.doubts() == []
+
+
+def test_a_venv_in_poetrys_cache_becomes_the_snapshots_own(package, scratch_home, monkeypatch):
+    mark = base64.urlsafe_b64encode(hashlib.sha256(bytes(package.root)).digest())[:8].decode()
+    install_editable(package, scratch_home / f"venvs/shop-{mark}-py3.11")
+    monkeypatch.setenv("POETRY_VIRTUALENVS_PATH", str(scratch_home / "venvs"))
+    assert_runs_snapshot(package, ".venv/bin/shop")

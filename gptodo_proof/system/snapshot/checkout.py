@@ -40,7 +40,10 @@ def check_out(source: Path, target: Path, listing: Listing, head: str | None) ->
 
 
 def _git(folder: Path, *arguments: str, stdin: bytes = b"") -> bytes:
-    return git_elsewhere(folder, *arguments, stdin=stdin, env=_BUILD_ENV)
+    # The repository that git keeps for a submodule may name a work tree that is gone.
+    kept = (folder / "HEAD").is_file() and not (folder / ".git").exists()
+    place = {"GIT_DIR": ".", "GIT_WORK_TREE": "."} if kept else {}
+    return git_elsewhere(folder, *arguments, stdin=stdin, env=_BUILD_ENV | place)
 
 
 def _borrow_repository(source: Path, target: Path, head: str | None) -> None:

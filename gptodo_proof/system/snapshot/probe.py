@@ -23,13 +23,16 @@ def install(folder: Path, relocation: Relocation, env: Mapping[str, str]) -> dic
         "checkouts": sorted(map(str, relocation.checkouts), key=len, reverse=True),
         "foreign": list(map(str, relocation.foreign)),
         "third_party": list(THIRD_PARTY),
+        "siblings": str(folder.parent).rpartition("-")[0] + "-",
         "report": str(folder / "leaks"),
         "user_base": inherited.get("PYTHONUSERBASE", ""),
     }
     python, user_site = folder / "python", folder / "user-site"
     python.mkdir(parents=True)
     source = (_SOURCES / "python.py").read_text().replace("= {}", f"= {settings!a}", 1)
-    (python / "_gptodo_proof_probe.py").write_text(source)
+    # Under a file's name, coverage tools would count the probe among the project's code.
+    nameless = f"exec(compile({source!a}, '<gptodo-proof probe>', 'exec'))\n"
+    (python / "_gptodo_proof_probe.py").write_text(nameless)
     (python / "sitecustomize.py").write_text(_START)
 
     # A command that sets its own PYTHONPATH still reads the user site, unless it runs in a venv.

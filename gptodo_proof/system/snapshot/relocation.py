@@ -7,8 +7,8 @@ from pathlib import Path
 
 from gptodo_proof.system.git import Repo
 
-# Other people's code. It is the same for every version of the project, so it stays where it is.
-THIRD_PARTY = ("site-packages", "dist-packages", "node_modules", "__pypackages__", ".eggs")
+# What these hold is the same for every version of the project, so it stays where it is.
+THIRD_PARTY = ("site-packages", "dist-packages", "node_modules", "__pypackages__", ".eggs", ".git")
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,13 @@ An overlay has its own scripts and an almost empty site-packages, with the origi
 through a linked package.
 """
 
+import base64
+import hashlib
 import os
 import re
 import shlex
 import shutil
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -19,7 +22,9 @@ from gptodo_proof.system.snapshot.ignored import is_venv
 from gptodo_proof.system.snapshot.installs import shadow_copies
 from gptodo_proof.system.snapshot.relocation import Relocation, is_free, link
 
-VENV_VARIABLES = ("VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT")
+_VENV_VARIABLES = ("VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT")
+# Path files are read in order of name, and the project's may import from the original.
+_FIRST, _LAST = "!original.pth", "~probe.pth"
 _LONGEST_SHEBANG = 127
 _LARGEST_SCRIPT = 1 << 20
 # A Python shebang, or the shell preamble that installers write when the path would not fit one.
@@ -35,11 +40,24 @@ def find_venvs(origin: Path, absent: list[str]) -> dict[Path, list[str]]:
     for path in absent:
         if is_venv(origin / path):
             venvs.setdefault((origin / path).resolve(), []).append(path)
-    named = [Path(os.environ[name]) for name in VENV_VARIABLES if os.environ.get(name)]
+    if ".venv" not in absent and (cached := _poetry_venv(origin)):
+        venvs[cached.resolve()] = [".venv"]  # where Poetry looks before it makes a new one
+    named = [Path(os.environ[name]) for name in _VENV_VARIABLES if os.environ.get(name)]
     for folder in (*named, *(Path(entry).parent for entry in os.get_exec_path())):
         if folder.is_absolute() and is_venv(folder):
             venvs.setdefault(folder.resolve(), [])
     return venvs
+
+
+def _poetry_venv(project: Path) -> Path | None:
+    """Poetry keeps a project's venv in its cache, under a hash of the project's path."""
+    usual = "~/Library/Caches" if sys.platform == "darwin" else "~/.cache"
+    caches = Path(os.environ.get("XDG_CACHE_HOME") or usual)
+    cache = Path(os.environ.get("POETRY_CACHE_DIR") or caches / "pypoetry")
+    folder = os.environ.get("POETRY_VIRTUALENVS_PATH") or cache / "virtualenvs"
+    mark = base64.urlsafe_b64encode(hashlib.sha256(os.fsencode(project)).digest())[:8].decode()
+    found = filter(is_venv, Path(folder).expanduser().glob(f"*-{mark}-py*"))
+    return max(found, key=lambda venv: venv.stat().st_mtime, default=None)
 
 
 def overlay_venvs(
@@ -58,9 +76,9 @@ def overlay_venvs(
             doubts += shadow_copies(site, stand_ins, relocation, listing)
             ours.mkdir(parents=True)
             _copy_path_files(site, ours, relocation)
-            # Path files are read in order of name, and the others may import from the original.
-            _write(ours / "!original.pth", f"{stand_ins}\n{site}\n")
-            _write(ours / "~probe.pth", probe.path_file(probes))
+            deeper = _read(ours / _FIRST) if (ours / _FIRST).exists() else ""  # already an overlay
+            _write(ours / _FIRST, f"{stand_ins}\n{site}\n{deeper}")
+            _write(ours / _LAST, probe.path_file(probes))
         for alias in aliases:
             link(alias, overlay)
     return overlays, doubts
@@ -72,7 +90,7 @@ def _copy_frame(venv: Path, overlay: Path, relocation: Relocation) -> None:
     (overlay / ".gitignore").write_text("*\n")
     (overlay / "lib64").symlink_to("lib")
     for entry in venv.iterdir():
-        # Make compares the times of stamp files, and must not think the venv out of date.
+        # Copied with a new time, so that make does not take a stamp file for out of date.
         if entry.is_file() and is_free(overlay / entry.name):
             shutil.copy(entry, overlay / entry.name)
     for script in venv.glob("bin/*"):
@@ -117,7 +135,7 @@ def _launcher(python: Path, flags: str) -> str:
 def _copy_path_files(site: Path, ours: Path, relocation: Relocation) -> None:
     """The files behind every kind of editable install, aimed at the snapshot."""
     for file in (*site.glob("*.pth"), *site.glob("*.egg-link")):
-        if not file.is_file() or file.name in ("!original.pth", "~probe.pth"):
+        if not file.is_file():
             continue
         text = _read(file)
         _write(ours / file.name, "".join(_moved_lines(text, site, relocation)))

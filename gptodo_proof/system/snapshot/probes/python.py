@@ -49,8 +49,10 @@ def start_as(name: str, file: str) -> None:
 
 def add_user_site() -> None:
     """Put back the user site that ours displaced."""
+    if SETTINGS["user_base"] is None:  # again, from the user site of an enclosing snapshot
+        return
     ours = os.environ.get("PYTHONUSERBASE", "")
-    os.environ["PYTHONUSERBASE"] = SETTINGS["user_base"]
+    os.environ["PYTHONUSERBASE"], SETTINGS["user_base"] = SETTINGS["user_base"], None
     before = site.USER_BASE, site.USER_SITE
     site.USER_BASE = site.USER_SITE = None
     try:
@@ -68,7 +70,7 @@ def _is_under(path: str, folder: str) -> bool:
 
 def _moved(path: str) -> str | None:
     """The snapshot's counterpart of a real path, if that is the project's own code."""
-    checkout = next((c for c in SETTINGS["checkouts"] if _is_under(path, c)), None)
+    checkout = next((c for c in SETTINGS["checkouts"] if _is_under(path, c)), _sibling(path))
     if checkout is None:
         return None
     for environment in (*SETTINGS["foreign"], sys.prefix, sys.base_prefix):
@@ -79,6 +81,14 @@ def _moved(path: str) -> str | None:
     if any(part in SETTINGS["third_party"] for part in rest.split(os.sep)):
         return None
     return str(SETTINGS["root"] + rest)
+
+
+def _sibling(path: str) -> str | None:
+    """The other snapshot of this run that holds `path`. Its setup may have installed it."""
+    root: str = SETTINGS["root"]
+    other = os.sep.join(path.split(os.sep)[: root.count(os.sep) + 1])
+    is_twin = other.split(os.sep)[-2:] == root.split(os.sep)[-2:]
+    return other if other != root and is_twin and other.startswith(SETTINGS["siblings"]) else None
 
 
 def _aimed(path: str) -> str:
