@@ -1,0 +1,1 @@
+"""The hooks that coding agents fire, and their installation."""
