@@ -6,10 +6,9 @@ from gptodo_proof.formats.shell import parse_or_empty
 from gptodo_proof.model.evidence import PROJECT_KINDS, Kind
 from gptodo_proof.model.findings import Code
 from gptodo_proof.strategies import inert, tools
-from gptodo_proof.strategies.checks import Check
+from gptodo_proof.strategies.checks import Check, checks_of
 from gptodo_proof.strategies.invocation import every_command, invocation
 from gptodo_proof.strategies.observation import Observation
-from gptodo_proof.strategies.project_files import read_table
 from gptodo_proof.strategies.static_rules import ONLY_LISTS, Refusal
 
 _LAST = 20_000  # characters, in which a complaint about a missing tool is looked for
@@ -23,14 +22,21 @@ _NOT_FOUND = (
 )
 _INSTALLED_UNDER = r"venv/bin/|node_modules/|vendor/bin/|^/(?:usr|opt|bin)/"
 _MODULES = {name.partition(" ")[0] for name in tools.TOOLS} | {"coverage", "build", "pip", "uv"}
-# How linters, type checkers, compilers and make announce a failure.
+# How linters, type checkers and compilers announce a failure.
 _COMPLAINT = (
     r"(?m)^(?:Found [1-9]\d*+ errors?(?:\.$| in | \(\d++ fixed, [1-9]).*+"
     r"|✖ \d++ problems? \([1-9]\d*+ errors?.*+|[1-9]\d*+ errors?, \d++ warnings?, .*+"
+    r"|\[\*\] \d++ fixable with .*+|[A-Z]{1,4}\d{3,4} \[\*\] .*+"
     r"|\d++ files? would be reformatted.*+|error: could not compile .*+"
-    r"|[^\s:(]++(?:\(\d++,\d++\):|:\d++:\d++ -) error TS\d++.*+|[^\s:]++:\d++:\d++: error: .*+"
-    r"|g?make(?:\[\d++\])?: \*\*\* .*+)"
+    r"|[^\s:(]++(?:\(\d++,\d++\):|:\d++:\d++ -) error TS\d++.*+|[^\s:]++:\d++:\d++: error: .*+)"
 )
+# And how build tools do, or test runners whose report we cannot read whole.
+_LAST_WORDS = (
+    r"(?m)^(?:g?make(?:\[\d++\])?: \*\*\* |FAILED \((?:failures|errors)=|FAIL$|[#ℹ] fail [1-9]"
+    r"|not ok \d++(?!.*# TODO)|\[INFO\] BUILD FAILURE|BUILD FAILED|FAILURES!|Failed! ++- "
+    r"|\d++ (?:examples?|tests?), [1-9]\d*+ failures?).*+"
+)
+_CAPTURING = ("pytest", "jest", "cargo")  # their passing tests print nothing like a complaint
 _BROKEN_PIPE = 141
 
 
@@ -74,12 +80,19 @@ def swallowed_failure(seen: Observation, kind: Kind) -> str:
     for runner, code in seen.runner_exits.items():
         if code and not any(watched.has_fallback for watched, _ in seen.statuses):
             return f"{runner} exited {code}"
-    # Inside a Makefile or a script only the output can tell. Tests may print anything.
+    complaint = _complaint(seen, kind)
+    return f'the output says "{complaint[0][:200]}"' if complaint else ""
+
+
+def _complaint(seen: Observation, kind: Kind) -> re.Match[str] | None:
+    """Inside a Makefile or a script only the output can tell that something failed."""
     wrapped = any(check.targets for check in seen.checks)
     unwatched = not seen.watches_checks and (seen.checks or kind in PROJECT_KINDS)
-    readable = (wrapped or unwatched) and seen.tests is None
-    complaint = re.search(_COMPLAINT, seen.text) if readable else None
-    return f'the output says "{complaint[0][:200]}"' if complaint else ""
+    if not (wrapped or unwatched) or any(watched.has_fallback for watched, _ in seen.statuses):
+        return None
+    if seen.tests is None:
+        return re.search(_COMPLAINT, seen.text) or re.search(_LAST_WORDS, seen.text)
+    return re.search(_COMPLAINT, seen.text) if seen.tests.runner in _CAPTURING else None
 
 
 def nothing_ran(seen: Observation) -> Refusal | None:
@@ -91,8 +104,9 @@ def nothing_ran(seen: Observation) -> Refusal | None:
         if refusal := _idle_target(check, seen) or _idle_script(check, seen):
             return refusal
     started = any(watched.is_check for watched, _ in seen.statuses)
-    if seen.watches_checks and not started and "exec " not in seen.command:
-        reason = f"exit 0, but `{checks[0].name}` never ran"
+    deciding = checks_of(inert.real_chains(seen.script)[-1:])
+    if deciding and seen.watches_checks and not started and "exec " not in seen.command:
+        reason = f"exit 0, but `{deciding[0].name}` never ran"
         return Code.TESTS_NOT_RUN, reason, "run the check unconditionally"
     if started and any(check.name.startswith("unittest") for check in checks):
         reason = "exit 0, but the run ended before its summary"
@@ -122,6 +136,8 @@ def _idle_script(check: Check, seen: Observation) -> Refusal | None:
         or "workspace" in check.arguments
     ):
         return None
+    from gptodo_proof.strategies.project_files import read_table  # loads a TOML parser
+
     name, scripts = check.targets[0], read_table(seen.place.cwd / "package.json", "scripts")
     if name not in scripts and "--if-present" in check.arguments:
         return Code.TESTS_NOT_RUN, f"exit 0, but there is no `{name}` script", "cite a real check"

@@ -127,8 +127,12 @@ def _pipeline_can_fail(pipeline: Pipeline) -> bool:
     return not always_succeeds(stage)
 
 
-def only_closes(chain: Chain) -> bool:
-    """Whether it merely reports or tidies up."""
+def real_chains(script: Script) -> Script:
+    """Without those that merely report or tidy up. The last one left gives the verdict."""
+    return tuple(chain for chain in script if not _only_closes(chain))
+
+
+def _only_closes(chain: Chain) -> bool:
     return not chain_can_fail(chain) or all(
         always_succeeds(command) or invocation(command).program in _CLOSING.split()
         for command in every_command((chain,))

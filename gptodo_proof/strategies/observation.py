@@ -43,14 +43,18 @@ class Observation:
 
 def observe(command: str, folder: Path, timeout: float, site: Site) -> Observation:
     script, stale = parse_or_empty(command), _junit_stamps(site)
-    with probing(site) as probe, site.progress(command):
+    direct = _direct_runners(script)
+    with (
+        probing(site, may_test_go=direct is None or "go" in direct) as probe,
+        site.progress(command),
+    ):
         watcher = Watcher(probe.folder, site.itemise, probe.additions)
         run = process.run(watcher.rewrite(command), cwd=folder, timeout=timeout, env=probe.env)
         shown, hidden = plain(run.output), _head_and_tail(probe.folder / HIDDEN_OUTPUT)
         statuses, node_runs = watcher.statuses(), probe.node_runs()
         probed = {"pytest": probe.pytest_runs()} | _by_runner(node_runs)
     place = Place(site.root.resolve(), _runner_folder(script, folder))
-    readings = _readings(script, probed, (hidden, shown), place)
+    readings = _readings(direct, probed, (hidden, shown), place)
     readings += _junit(site, stale, readings, place)
     ran = [reading.suite for reading in readings if not reading.listed]
     return Observation(
@@ -69,10 +73,12 @@ def observe(command: str, folder: Path, timeout: float, site: Site) -> Observati
 
 
 def _readings(
-    script: Script, probed: dict[str, list[Reading]], outputs: tuple[str, ...], place: Place
+    direct: list[str] | None,
+    probed: dict[str, list[Reading]],
+    outputs: tuple[str, ...],
+    place: Place,
 ) -> list[Reading]:
     """For each runner, what our probe in it saw; failing that, what it printed."""
-    direct = _direct_runners(script)
     readings = []
     for runner in RUNNERS if direct is None else dict.fromkeys(direct):
         printed = (read_output(text, place, [runner]) for text in outputs)

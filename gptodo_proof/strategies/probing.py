@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -17,6 +18,9 @@ from gptodo_proof.strategies.invocation import Invocation
 from gptodo_proof.strategies.site import Site
 
 _SOURCES = Path(__file__).with_name("probes")
+_OUTER_PROBE = re.compile(
+    r' ?--require "[^"]*/gptodo-proof-probe-\w+/probe\.cjs"|:?/[^:"]*/gptodo-proof-probe-\w+(?=:|$)'
+)
 # For a pytest that the plug-in does not reach, because a script set its own PYTHONPATH.
 _ITEMISING_OPTIONS = " -vv -rfExXp --maxfail=0 --continue-on-collection-errors"
 
@@ -31,28 +35,30 @@ class NodeRun(NamedTuple):
 class Probe:
     folder: Path
     site: Site
+    may_test_go: bool
 
     @property
     def additions(self) -> dict[str, str]:
         """What each variable needs at its end, separator included."""
         preloaded = json.dumps(str(self.folder / "probe.cjs"), ensure_ascii=False)
-        return {
+        additions = {
             "PYTHONPATH": f"{os.pathsep}{self.folder}",
             "NODE_OPTIONS": f" --require {preloaded}",
-            "GOFLAGS": " -v -count=1",  # shows skips, and defeats the cache
         }
+        # These show skips and defeat the cache, but would add to what `go vet` prints.
+        return additions | {"GOFLAGS": " -v -count=1"} if self.may_test_go else additions
 
     @property
     def env(self) -> dict[str, str]:
-        additions = self.additions
+        additions, env = self.additions, dict(self.site.env)
         if self.site.itemise:
-            additions["PYTEST_ADDOPTS"] = additions["GPTODO_PROOF_ADDOPTS"] = _ITEMISING_OPTIONS
-        inherited = {**os.environ, **self.site.env, "GPTODO_PROOF_ADDOPTS": ""}
-        extended = {
-            name: inherited[name] + addition if inherited.get(name) else addition[1:]
-            for name, addition in additions.items()
-        }
-        return {**self.site.env, **extended}
+            additions["PYTEST_ADDOPTS"] = _ITEMISING_OPTIONS
+            env["GPTODO_PROOF_ADDOPTS"] = _ITEMISING_OPTIONS.strip()
+        for name, addition in additions.items():
+            # When evidence itself runs this gate, the inner run answers to the inner gate alone.
+            inherited = _OUTER_PROBE.sub("", env.get(name, os.environ.get(name, "")))
+            env[name] = inherited + addition if inherited else addition[1:]
+        return env
 
     def pytest_runs(self) -> list[Reading]:
         with contextlib.suppress(OSError), (self.folder / "pytest.jsonl").open("rb") as lines:
@@ -80,11 +86,12 @@ class Probe:
 
 
 @contextlib.contextmanager
-def probing(site: Site) -> Iterator[Probe]:
-    with tempfile.TemporaryDirectory(prefix="gptodo-proof-", ignore_cleanup_errors=True) as name:
+def probing(site: Site, may_test_go: bool) -> Iterator[Probe]:
+    with tempfile.TemporaryDirectory(
+        prefix="gptodo-proof-probe-", ignore_cleanup_errors=True
+    ) as name:
         folder = Path(name).resolve()
-        # Named after the folder, so that a gate run by a gated suite has a plug-in of its own.
-        module = folder.name.replace("-", "_")
+        module = "gptodo_proof_probe"
         shutil.copyfile(_SOURCES / "pytest_probe.py", folder / f"{module}.py")
         shutil.copyfile(_SOURCES / "node_probe.cjs", folder / "probe.cjs")
         metadata = folder / f"{module}-1.dist-info"
@@ -93,4 +100,4 @@ def probing(site: Site) -> Iterator[Probe]:
         (metadata / "entry_points.txt").write_text(f"[pytest11]\n{module} = {module}\n")
         if site.itemise:
             (folder / "itemise").touch()
-        yield Probe(folder, site)
+        yield Probe(folder, site, may_test_go)

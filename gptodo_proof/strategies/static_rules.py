@@ -37,8 +37,6 @@ def static_refusal(evidence: Evidence, policy: Policy) -> Outcome | None:
     """None if the evidence may run. An empty command is the project's own, which is allowed."""
     if evidence.kind not in SHELL_KINDS:
         return None
-    if "\0" in evidence.command:
-        return refused(evidence, "", (Code.BAD_EVIDENCE, "it holds a NUL character", "remove it"))
     found = _not_allowed(evidence, policy) or hollowness(evidence.command, evidence)
     return found and refused(evidence, evidence.command, found)
 
@@ -72,6 +70,8 @@ def linked_escape(evidence: Evidence, folder: Path, site: Site) -> Refusal | Non
 
 
 def hollowness(command: str, evidence: Evidence) -> Refusal | None:
+    if "\0" in command:
+        return Code.BAD_EVIDENCE, "the command holds a NUL character", "correct the command"
     if not command:
         return EXPECTED_FAILURE if evidence.exit_code else None
     try:
@@ -86,7 +86,7 @@ def hollowness(command: str, evidence: Evidence) -> Refusal | None:
     if not inert.can_fail(script):
         return CANNOT_FAIL
     checks = checks_of(script)
-    deciding = [chain for chain in script if not inert.only_closes(chain)]
+    deciding = inert.real_chains(script)
     lists = checks and all(check.idle for check in checks) and deciding
     return ONLY_LISTS if lists and _is_check(deciding[-1].pipelines[-1]) else None
 

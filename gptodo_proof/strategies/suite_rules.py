@@ -7,7 +7,6 @@ from gptodo_proof.formats.runners.reading import BAD
 from gptodo_proof.model.findings import Code
 from gptodo_proof.model.suite import Case, Status, SuiteRun
 from gptodo_proof.strategies.observation import Observation
-from gptodo_proof.strategies.project_files import read_text
 from gptodo_proof.strategies.static_rules import Refusal
 
 _UNPROVEN = (Status.SKIPPED, Status.XFAILED)
@@ -124,4 +123,8 @@ def _focused_files(seen: Observation) -> list[str]:
         for case in reading.suite.cases
         if case.file and (case.status is Status.SKIPPED or reading.suite.runner == "mocha")
     }
+    if not files:
+        return []
+    from gptodo_proof.strategies.project_files import read_text  # loads a TOML parser
+
     return [file for file in sorted(files) if re.search(_ONLY, read_text(seen.place.root / file))]

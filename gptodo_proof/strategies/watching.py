@@ -72,7 +72,7 @@ class _Rewriting:
         return f"_proof {len(self.watcher.watched) - 1}"
 
     def script(self, script: Script, decides: bool, shown: bool) -> None:
-        real = [chain for chain in script if not inert.only_closes(chain)]
+        real = inert.real_chains(script)
         last = real[-1] if real and decides else None
         for chain in script:
             start, end = chain.pipelines[0].stages[0].start, chain.pipelines[-1].stages[-1].end

@@ -1,9 +1,9 @@
 """`cargo test`: one run of libtest for each target."""
 
 import re
-from collections import Counter
+from bisect import bisect
 
-from gptodo_proof.formats.runners.reading import DETAIL, Place, Reading, counted, tally
+from gptodo_proof.formats.runners.reading import BAD, DETAIL, Place, Reading, counted, tally
 from gptodo_proof.model.suite import Case, Status, SuiteRun
 
 _WORDS = {"passed": Status.PASSED, "failed": Status.FAILED, "ignored": Status.SKIPPED}
@@ -12,6 +12,7 @@ _TARGET = re.compile(
 )
 _STARTED = re.compile(r"^running \d++ tests?$", re.M)
 _RESULT = re.compile(r"^test result: (?:ok|FAILED)\. (.*+)", re.M)
+_FAILED = re.compile(r"^(?:error: test failed|test result: FAILED)", re.M)
 _TEST = re.compile(r"^test (.{1,500}?) \.\.\. (ok|FAILED|ignored)(?:, (.*+))?$", re.M)
 _PANIC = re.compile(r"^thread '([^'\n]++)'.{0,40}? panicked at .*+\n(.*+)", re.M)
 _DIAGNOSTIC = re.compile(r"^(error(?:\[E\d++\])?: .*+)\n *+--> ([^:\n]++)", re.M)
@@ -21,19 +22,32 @@ _DECORATION = re.compile(r" \(line \d++\)| - should panic$")
 
 
 def read(text: str, place: Place) -> list[Reading]:
-    if not _STARTED.search(text):
-        if _NOT_COMPILED.search(text):
-            return [_compile_errors(text, place)]
-        return [Reading(tally("cargo", ()), listed=True)] if _ONLY_BUILT.search(text) else []
-    parts = ["", "", "", *_TARGET.split(text)]
-    readings = []
-    for start in range(0, len(parts), 4):
-        source, binary, documented, body = parts[start : start + 4]
-        target = f"{binary} ({source})" if source else f"{documented} (doc)" if documented else ""
-        file = place.file(source) if source and place.holds(source) else ""
-        if _STARTED.search(body):
-            readings.append(Reading(_run(target, file, body, place)))
-    return readings
+    blocks = list(_STARTED.finditer(text))
+    if not blocks and _NOT_COMPILED.search(text):
+        return [_compile_errors(text, place)]
+    if not blocks and _ONLY_BUILT.search(text):
+        return [Reading(tally("cargo", ()), listed=True)]
+    headers = list(_TARGET.finditer(text))
+    starts = [header.start() for header in headers]
+    ends = [*(block.start() for block in blocks[1:]), len(text)]
+    runs = []
+    for index, (block, end) in enumerate(zip(blocks, ends, strict=False)):
+        # Headers go to stderr, so a pipe can move them; their order stays.
+        at = index if len(headers) == len(blocks) else bisect(starts, block.start()) - 1
+        target, file = _target(headers[at], place) if at >= 0 else ("", "")
+        runs.append(_run(target, file, text[block.end() : end], place))
+    if _FAILED.search(text) and not any(run.count(*BAD) for run in runs):
+        runs.append(tally("cargo", (), {Status.FAILED: 1}))
+    elif len(headers) > len(blocks) and all(run.complete and not run.counts for run in runs):
+        return []  # `tail` kept only the empty doc tests
+    return [Reading(run) for run in runs]
+
+
+def _target(header: re.Match[str], place: Place) -> tuple[str, str]:
+    source, binary, documented = header.groups()
+    if documented:
+        return f"{documented} (doc)", ""
+    return f"{binary} ({source})", place.file(source) if place.holds(source) else ""
 
 
 def _run(target: str, file: str, body: str, place: Place) -> SuiteRun:
@@ -46,9 +60,8 @@ def _run(target: str, file: str, body: str, place: Place) -> SuiteRun:
         test = f"{target}::{name}" if target else name
         cases.append(Case(test, status, place.portable(detail)[:DETAIL], file))
     results = _RESULT.findall(body)
-    counts: Counter[Status] = sum((counted(result, _WORDS) for result in results), Counter())
-    complete = len(results) >= len(_STARTED.findall(body))
-    return tally("cargo", cases, counts if results else None, complete=complete)
+    counts = counted(results[-1], _WORDS) if results else None
+    return tally("cargo", cases, counts, complete=bool(results))
 
 
 def _compile_errors(text: str, place: Place) -> Reading:

@@ -3,7 +3,6 @@
 import contextlib
 import json
 import re
-from dataclasses import replace
 
 from gptodo_proof.formats.runners.reading import BAD, DETAIL, Place, Reading, sections, tally
 from gptodo_proof.model.suite import Case, Status
@@ -27,7 +26,7 @@ def read(text: str, place: Place) -> list[Reading]:
         package.removesuffix("_test"): (place.file(path) if path else "", message)
         for package, path, message in _BUILD_ERROR.findall(text)
     }
-    readings = []
+    runs, unnamed = [], False
     for body, result in sections(text, _PACKAGE):
         word, package, remark = result.groups()
         cases = _cases(package, body, place)
@@ -36,11 +35,14 @@ def read(text: str, place: Place) -> list[Reading]:
             file, cause = errors.get(package) or next(iter(errors.values()), ("", "it failed"))
             detail = place.portable(f"{remark.strip()} {cause}")[:DETAIL]
             cases.append(Case(package, Status.ERROR, detail, file))
-        if cases or "[no test" in remark:  # a bare `ok` says nothing about the tests
-            readings.append(
-                Reading(tally("go", cases, complete="\npanic: " not in body or word != "FAIL"))
-            )
-    return readings
+        crashed = word == "FAIL" and "\npanic: " in body
+        runs.append(tally("go", cases, complete=not crashed))
+        unnamed = unnamed or (not cases and "[no test" not in remark)
+    if runs and "\nFAIL\n" in text and not any(run.count(*BAD) for run in runs):
+        runs.append(tally("go", (), {Status.FAILED: 1}))  # `tail` cut the failure itself away
+    if unnamed and not any(run.counts for run in runs):
+        return []  # a bare `ok` says nothing about the tests
+    return [Reading(run) for run in runs]
 
 
 def _cases(package: str, body: str, place: Place) -> list[Case]:
@@ -55,23 +57,16 @@ def _cases(package: str, body: str, place: Place) -> list[Case]:
             statuses[current] = _WORDS[line["word"]]
         elif line["benchmark"]:
             statuses[line["benchmark"]] = Status.PASSED
-    # A test that only groups subtests passes even when every one of them was skipped.
     parents = {name.rpartition("/")[0] for name in statuses}
+    ran = [name for name, status in statuses.items() if status is not Status.SKIPPED]
+    active = {name.partition("/")[0] for name in ran if name not in parents}
     cases = []
     for name, status in statuses.items():
         detail = "" if status is Status.PASSED else place.portable(said.get(name, ""))[:DETAIL]
-        cases.append(Case(f"{package}::{name}", status, detail))
-    active = {
-        n.partition("/")[0]
-        for n, s in statuses.items()
-        if n not in parents and s is not Status.SKIPPED
-    }
-    return [
-        replace(case, status=Status.SKIPPED)
-        if case.status is Status.PASSED and name.partition("/")[0] not in active
-        else case
-        for name, case in zip(statuses, cases, strict=True)
-    ]
+        # A test that only groups subtests passes even when every one of them was skipped.
+        hollow = status is Status.PASSED and name.partition("/")[0] not in active
+        cases.append(Case(f"{package}::{name}", Status.SKIPPED if hollow else status, detail))
+    return cases
 
 
 def _from_events(text: str) -> str:

@@ -14,7 +14,7 @@ RUNNERS = {
     "jest": ("\nTests: ", "No tests found"),
     "vitest": (" Test Files ", "No test files found"),
     "mocha": (" passing (", "Exception during run"),
-    "cargo": ("\nrunning ", "could not compile", " Executable "),
+    "cargo": ("\nrunning ", "test failed", "test result: ", "could not compile", " Executable "),
     "go": ("\nok  \t", "\nFAIL\t", "\n?   \t", '"Action":'),
 }
 

@@ -67,6 +67,7 @@ class Witness:
         if report.nodeid in self.raised:
             report.proof_raised = self.raised.pop(report.nodeid)  # travels with it from xdist
         yield
+        vars(report).pop("proof_raised", None)  # a retry plug-in may log the same report again
 
 
 class Recorder:
@@ -118,10 +119,13 @@ class Recorder:
     def pytest_unconfigure(self) -> None:
         self.file.close()
         os.environ.pop(INSIDE, None)
+        (FOLDER / f"running-{os.getpid()}").unlink()
 
 
 def pytest_configure(config: Any) -> None:
-    outermost = os.environ.get(INSIDE) != str(FOLDER)
+    # A test may clear the environment before it starts pytest, so look for its process too.
+    nested = any((FOLDER / f"running-{pid}").exists() for pid in (os.getpid(), os.getppid()))
+    outermost = os.environ.get(INSIDE) != str(FOLDER) and not nested
     if outermost or hasattr(config, "workerinput"):
         config.pluginmanager.register(Witness())
         if (FOLDER / "itemise").exists():
@@ -129,6 +133,7 @@ def pytest_configure(config: Any) -> None:
             config.option.continue_on_collection_errors = True
     if outermost:
         os.environ[INSIDE] = str(FOLDER)
+        (FOLDER / f"running-{os.getpid()}").touch()
         # The flags that stand in for this plug-in would change the runs that tests start.
         ours = os.environ.pop("GPTODO_PROOF_ADDOPTS", "")
         if ours and "PYTEST_ADDOPTS" in os.environ:
