@@ -2,13 +2,19 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c requirements.lock
 
-.PHONY: demo test lint lock
+.PHONY: demo test scenarios benchmark lint lock
 
 demo: .venv/.runtime
 	$(BIN)/gptodo-proof demo
 
 test: .venv/.dev
 	$(BIN)/python -m pytest -n auto $(ARGS)
+
+scenarios: .venv/.dev
+	$(BIN)/python tests/scenarios.py
+
+benchmark: .venv/.dev
+	$(BIN)/python benchmarks/speed.py
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

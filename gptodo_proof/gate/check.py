@@ -69,9 +69,9 @@ def check(task: Task, lab: Lab, *, closing: bool = True, elsewhere: bool = False
         findings += outcome_findings(outcomes, then=rules.command_for("close-check", task))
 
         # 4. Whether that evidence bears on the claim.
+        inquiry.outcomes.extend(outcomes)
         answers = [_ask(name, inquiry) for name in checks if closing and name in CLOSEOUT_CHECKS]
         findings += (finding for answer in answers for finding in answer.findings)
-        outcomes += (outcome for answer in answers for outcome in answer.outcomes)
         red = tuple(dict.fromkeys(test for answer in answers for test in answer.red))
 
         # 5. The receipt, with what reviewers have accepted.

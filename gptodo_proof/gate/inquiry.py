@@ -1,6 +1,6 @@
 """What a closeout check is given, and what it gives back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from gptodo_proof.gate.history import Version, base_of, task_history, work_start
@@ -17,6 +17,7 @@ class Inquiry:
     task: Task
     manifest: Manifest | None
     lab: Lab
+    outcomes: list[Outcome] = field(default_factory=list)  # of the evidence, once it has run
 
     @cached_property
     def history(self) -> list[Version]:
@@ -34,7 +35,6 @@ class Inquiry:
 @dataclass(frozen=True)
 class Answer:
     findings: tuple[Finding, ...] = ()
-    outcomes: tuple[Outcome, ...] = ()  # further passing runs that belong on the receipt
     base: str = ""
     red: tuple[str, ...] = ()
     ledger: tuple[LedgerRow, ...] = ()

@@ -64,7 +64,6 @@ class Code(StrEnum):
     NO_CITED_TEST = "no-cited-test"
     NEVER_RED = "never-red"
     RED_BY_ABSENCE = "red-by-absence"
-    NOT_GREEN = "not-green"
     FLAKY = "flaky"
     FORGED_OUTCOME = "forged-outcome"
     WHOLE_COMMAND = "whole-command"
@@ -75,6 +74,8 @@ class Code(StrEnum):
     NO_CRITERIA = "no-criteria"
     CRITERION_OPEN = "criterion-open"
     CRITERION_CHANGED = "criterion-changed"
+    # recheck
+    BROKEN_BY = "broken-by"
 
 
 # These say that the gate could not tell, not that the work is wrong.
@@ -88,6 +89,7 @@ INCONCLUSIVE_CODES = frozenset(
         Code.SNAPSHOT_UNRELIABLE,
         Code.BASE_UNKNOWN,
         Code.FLAKY,
+        Code.WHOLE_COMMAND,
     }
 )
 

@@ -1,0 +1,1 @@
+"""The closeout checks that ask whether evidence bears on the claim. gate/demands.py lists them."""

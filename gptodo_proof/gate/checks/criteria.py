@@ -1,0 +1,53 @@
+"""The task's checkboxes are all ticked, and are still the ones that work began with."""
+
+from collections.abc import Iterator
+
+from gptodo_proof.gate.inquiry import Answer, Inquiry
+from gptodo_proof.gate.rules import accept_line, command_for
+from gptodo_proof.model.findings import Code, Finding, warning
+from gptodo_proof.model.task import Criterion, Task
+
+
+def acceptance_criteria(inquiry: Inquiry) -> Answer:
+    task = inquiry.task
+    again = command_for("close-check", task)
+    findings = [
+        Finding(
+            Code.CRITERION_OPEN,
+            f"not ticked: {box.text}",
+            f"meet it and tick it, then {again}",
+            box.text,
+        )
+        for box in task.criteria
+        if not box.ticked
+    ]
+    present = set(map(_wording, task.criteria))
+    for box in (box for old in _versions_since_base(inquiry) for box in old.criteria):
+        if _wording(box) not in present:
+            remedy = (
+                "put it back as it was; if the change is agreed,\n"
+                f"a reviewer can run {accept_line(task, Code.CRITERION_CHANGED, box.text)}"
+            )
+            message = f"removed or reworded since work began: {box.text}"
+            findings.append(Finding(Code.CRITERION_CHANGED, message, remedy, box.text))
+    if not task.criteria and not findings:
+        # A rule for every task cannot expect checkboxes of each; a task that asks for it can.
+        report = Finding if "acceptance_criteria" in task.checks else warning
+        remedy = f"list the criteria in {task.path} as `- [ ] ...`"
+        findings.append(report(Code.NO_CRITERIA, "the task has no checkboxes", remedy))
+    return Answer(tuple(findings), base=inquiry.base or "")
+
+
+def _versions_since_base(inquiry: Inquiry) -> Iterator[Task]:
+    """Newest first, down to the one that stood at the base."""
+    base, tip = inquiry.base, inquiry.lab.tree.tip
+    since = set(inquiry.lab.repo.text("rev-list", f"{base}..{tip}").split()) if base else set()
+    for version in inquiry.history:
+        if version.task:
+            yield version.task
+        if version.commit not in since:
+            return
+
+
+def _wording(box: Criterion) -> str:
+    return " ".join(box.text.split())
