@@ -30,7 +30,7 @@ def names_by_path(
         names = {}
     unknown = [path for path in stamps if path not in names]
     names |= {path: read_names(path, data) for path, data in contents(tree, unknown)}
-    if len(unknown) >= _WORTH_CACHING:
+    if len(unknown) >= _WORTH_CACHING and not tree.read_only:
         rows = {path: [stamps[path], *found] for path, found in names.items()}
         with contextlib.suppress(GateError):  # a read-only git directory only costs time
             write_atomic(cache, json.dumps(rows))
