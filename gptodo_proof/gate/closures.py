@@ -30,18 +30,22 @@ def closures(befores: Sequence[Tree], after: Tree, policy: Policy) -> list[Task]
 
     Each carries the checks of its earlier versions too, so that a change cannot drop its own gate.
     """
+    return [task for task in newly_done(befores, after, policy) if task.gated]
+
+
+def newly_done(befores: Sequence[Tree], after: Tree, policy: Policy) -> list[Task]:
+    """The same, gated or not."""
     versions: dict[Task, list[Task | None]] = defaultdict(list)
     for before in befores:
         for change in task_changes(before, after, policy):
             if change.after and change.after.is_done(policy.done_states):
                 versions[change.after].append(change.before)
-    closed = (
+    return [
         with_gates_of(task, earlier)
         for task, earlier in versions.items()
         if len(earlier) == len(befores)
         and not any(old and old.is_done(policy.done_states) for old in earlier)
-    )
-    return [task for task in closed if task.gated]
+    ]
 
 
 def with_gates_of(task: Task, earlier: Iterable[Task | None]) -> Task:
