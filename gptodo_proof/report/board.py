@@ -1,16 +1,19 @@
 """The board for a terminal, and as JSON."""
 
-import shlex
+import dataclasses
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from gptodo_proof.model.board import Row, Standing
-from gptodo_proof.model.findings import WAIVABLE_CODES, Finding
-from gptodo_proof.report.plain import one_line
+from gptodo_proof.model.findings import WAIVABLE_CODES
+from gptodo_proof.report.masking import masked
+from gptodo_proof.report.plain import one_line, plain
+from gptodo_proof.report.wording import accept_command, counted
 
 _WIDEST_NAME = 40
 _SHORTEST_WHY = 30
+_DETAIL_LINES = 6
 _COLOURS = {
     Standing.CLOSED_WITHOUT_PROOF: 31,
     Standing.REFUSED: 31,
@@ -59,6 +62,8 @@ def board_text(
     rows: Sequence[Row], *, colour: bool = False, width: int | None = None, review: bool = False
 ) -> str:
     """One line for each task. With `review`, what the reviewer is asked for follows each."""
+    # The board shows nothing of a receipt but what the row says, so none needs masking.
+    rows = [masked(dataclasses.replace(row, receipt=None)) for row in rows]
     table = [(row.standing, one_line(row.task.id), one_line(row.task.state)) for row in rows]
     header = ("PROOF", "TASK", "STATE")
     widths = [min(max(map(len, cells)), _WIDEST_NAME) for cells in zip(header, *table, strict=True)]
@@ -81,21 +86,17 @@ def tally(rows: Sequence[Row]) -> str:
     parts = ", ".join(f"{counts[standing]} {standing}" for standing in Standing if counts[standing])
     waiting = sum(bool(row.review) for row in rows)
     review = f"; {waiting} for a reviewer" if waiting else ""
-    return f"{len(rows)} task{'s' * (len(rows) != 1)}: {parts}{review}"
+    return f"{counted(len(rows), 'task')}: {parts}{review}"
 
 
 def open_lines(row: Row) -> Iterator[str]:
     for finding in row.open_findings:
         label = finding.id if finding.code in WAIVABLE_CODES else "warning"
-        yield one_line(f"{label}: {finding.message.partition(chr(10))[0]}")
+        title, *details = plain(finding.message).splitlines() or [""]
+        yield f"{label}: {title}"
+        yield from (f"  | {line}" for line in details[:_DETAIL_LINES])
         if command := accept_command(row.task.id, finding):
             yield f"  {one_line(command)}"
-
-
-def accept_command(task_id: str, finding: Finding) -> str:
-    if finding.accepted or finding.code not in WAIVABLE_CODES or not task_id:
-        return ""
-    return f'gptodo-proof accept {shlex.quote(task_id)} {finding.id} --reason "..."'
 
 
 def painted(standing: Standing, colour: bool) -> str:

@@ -3,6 +3,7 @@
 import dataclasses
 from typing import Any, TypeVar
 
+from gptodo_proof.model.findings import Finding
 from gptodo_proof.report.plain import plain
 from gptodo_proof.system.redaction import mask
 
@@ -10,7 +11,7 @@ T = TypeVar("T")
 
 
 def masked(value: T) -> T:
-    """A copy of a model object without secrets. Mask before cutting, which could split one."""
+    """A model object, or a JSON document, without secrets. Call it before cutting any text."""
     texts: list[str] = []
     _collect(value, texts)
     whole = "\n".join(texts)
@@ -29,7 +30,7 @@ def _masked_text(text: str) -> str:
 def _collect(value: Any, texts: list[str]) -> None:
     if isinstance(value, str):
         texts.append(value)
-    elif isinstance(value, tuple):
+    elif isinstance(value, tuple | list):
         for item in value:
             _collect(item, texts)
     elif isinstance(value, dict):
@@ -41,8 +42,11 @@ def _collect(value: Any, texts: list[str]) -> None:
 def _rebuilt(value: Any) -> Any:
     if type(value) is str:
         return _masked_text(value) if value else value
-    if isinstance(value, tuple):
-        return tuple(map(_rebuilt, value))
+    if isinstance(value, tuple | list):
+        return type(value)(map(_rebuilt, value))
+    if isinstance(value, Finding):  # its subject is never shown, and its id comes from it
+        message, remedy = _rebuilt((value.message, value.remedy))
+        return dataclasses.replace(value, message=message, remedy=remedy)
     if isinstance(value, dict):
         return {_rebuilt(key): _rebuilt(item) for key, item in value.items()}
     if hasattr(value, "__dataclass_fields__"):

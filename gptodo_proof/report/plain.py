@@ -6,7 +6,7 @@ _ESCAPE_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]{0,200
 # Control characters, and those that reorder text or break lines unseen.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 # GitHub Actions obeys these in a job's output, also after indentation.
-_WORKFLOW_COMMAND = re.compile(r"^([ \t]*:)(?=:)|(#)(?=#\[)", re.MULTILINE)
+_WORKFLOW_COMMAND = re.compile(r"^([^\S\n]*:)(?=:)|(#)(?=#\[)", re.MULTILINE)
 
 
 def plain(text: str) -> str:

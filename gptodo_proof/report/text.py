@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from gptodo_proof.formats.evidence import spell
 from gptodo_proof.model.evidence import Outcome
 from gptodo_proof.model.findings import Finding, Severity, refusal
 from gptodo_proof.model.receipt import Receipt
 from gptodo_proof.model.verdict import Verdict
 from gptodo_proof.report.plain import one_line, plain
+from gptodo_proof.report.wording import LOCAL, what_ran
 
 OUTPUT_LINES = 15
 _INDENT = " " * 8
@@ -20,14 +20,18 @@ def headline(verdict: Verdict) -> str:
     return verdict.upper().replace("_", " ")
 
 
+def painted_verdict(verdict: Verdict, colour: bool) -> str:
+    return _painted(headline(verdict), colour)
+
+
 def to_text(receipt: Receipt, *, colour: bool = False, output_lines: int = OUTPUT_LINES) -> str:
-    lines = [f"{_painted(headline(receipt.verdict), colour)}  {one_line(receipt.task_id)}".rstrip()]
+    lines = [f"{painted_verdict(receipt.verdict, colour)}  {one_line(receipt.task_id)}".rstrip()]
     if not receipt.gated:
         return f"{lines[0]} needs no proof; gptodo-proof require opts a task in"
     if receipt.claim:
         lines.append(f"Claim: {one_line(receipt.claim)}")
     if receipt.base:
-        lines.append(f"Base:  {receipt.base[:10]}")
+        lines.append(f"Base:  {one_line(receipt.base)[:10]}")
     if rows := rows_text(receipt, colour=colour, output_lines=output_lines):
         lines += ["", rows]
     if receipt.report:
@@ -70,14 +74,13 @@ def _rows(receipt: Receipt, output_lines: int) -> Iterator[tuple[str, str, list[
 
 
 def _title(outcome: Outcome) -> str:
-    folder = f"cd {outcome.evidence.cwd} && " if outcome.evidence.cwd and outcome.command else ""
-    what = one_line(folder + (outcome.command or spell(outcome.evidence)))
+    what = one_line(what_ran(outcome))
     return f"{what:<{_TIME_COLUMN}} {'reused' if outcome.reused else f'{outcome.seconds:4.1f} s'}"
 
 
 def _details(outcome: Outcome, output_lines: int) -> Iterator[str]:
     counts = outcome.tests.summary if outcome.tests and outcome.passed else ""
-    local = "local: git does not carry it" if outcome.local and outcome.passed else ""
+    local = LOCAL if outcome.local and outcome.passed else ""
     yield from (one_line(text) for text in (outcome.reason, counts, outcome.note or local) if text)
     if not outcome.passed and output_lines:
         printed = [line for line in plain(outcome.output).splitlines() if line.strip()]

@@ -28,9 +28,9 @@ def command(
     Example: `gptodo-proof list --needs-review`
     """
     found = board(Survey(Workspace.open(root)), everything=everything)
-    rows = [masked(row) for row in found if row.review or not needs_review]
+    rows = [row for row in found if row.review or not needs_review]
     if as_json:
-        print_json([row_to_json(row) for row in rows])
+        print_json([masked(row_to_json(row)) for row in rows])
     elif rows:
         width = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
         write(board_text(rows, colour=in_colour(), width=width, review=needs_review))
