@@ -2,6 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c requirements.lock
 
+# The tests start Python thousands of times; without bytecode each start compiles everything.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test scenarios benchmark lint lock
 
 demo: .venv/.runtime
