@@ -1,0 +1,69 @@
+"""Whether any task changed since a conversation's last stop.
+
+Asked on every turn, so it starts no git and imports nothing that Python has not loaded already.
+"""
+
+# ruff: noqa: PTH110, PTH112, PTH118, PTH120, PTH123
+import os
+import time
+
+WATCH_FILE = "watch"
+_SIGNS_OF_TASKS = ("tasks", "backlog", ".proof.toml")
+
+
+def find_checkout(folder: str) -> tuple[str, str] | None:
+    """The root of the checkout that holds `folder`, and its git directory."""
+    folder = os.path.realpath(folder)
+    while not os.path.exists(dot_git := os.path.join(folder, ".git")):
+        if folder == os.path.dirname(folder):
+            return None
+        folder = os.path.dirname(folder)
+    if os.path.isdir(dot_git):
+        return folder, dot_git
+    with open(dot_git, "rb") as file:
+        pointer = os.fsdecode(file.readline()).removeprefix("gitdir:").strip()
+    return folder, os.path.join(folder, pointer)
+
+
+def session_name(session: str) -> str:
+    """One path component, whatever the client sent."""
+    safe = (c if c.isascii() and (c.isalnum() or c == "-") else f"_{ord(c):x}" for c in session)
+    return "".join(safe)[:200] or "unnamed"
+
+
+def tasks_untouched(folder: str, session: str) -> bool:
+    """True only if no task can have been closed since `watch_text` was last stored."""
+    checkout = find_checkout(folder)
+    if checkout is None:
+        return True
+    root, git_dir = checkout
+    try:
+        path = os.path.join(git_dir, "gptodo-proof", "sessions", session_name(session), WATCH_FILE)
+        with open(path, "rb") as file:
+            stored = os.fsdecode(file.read())
+    except OSError:
+        signs = (os.path.exists(os.path.join(root, name)) for name in _SIGNS_OF_TASKS)
+        return not (any(signs) or os.environ.get("GPTODO_TASKS_DIR"))
+    return bool(stored) and stored == watch_text(root, stored.split("\0")[1:])
+
+
+def watch_text(root: str, task_dirs: list[str]) -> str:
+    """A stamp of the task files, then their folders. Empty while the stamp cannot be trusted."""
+    changes = []
+    folders = [os.path.join(root, folder) for folder in task_dirs]
+    while folders:
+        try:
+            with os.scandir(folders.pop()) as children:
+                for child in children:
+                    if child.name[-3:].lower() == ".md" and child.is_file():
+                        changes.append((child.stat().st_ctime_ns, child.inode()))
+                    elif child.is_dir(follow_symlinks=False):
+                        folders += [child.path] * (child.name not in (".git", "node_modules"))
+        except OSError:
+            continue
+    # A file changed within one tick of the file system's clock could change again unseen.
+    newest = max(changes, default=(0, 0))[0]
+    tick = 20_000_000 if newest % 1_000_000_000 else 2_000_000_000
+    if abs(time.time_ns() - newest) < tick:
+        return ""
+    return "\0".join([str(hash(frozenset(changes))), *task_dirs])
