@@ -24,6 +24,7 @@ from gptodo_proof.strategies.static_rules import (
 
 __all__ = ["judge", "static_refusal"]
 
+_MASKED_CHARACTERS = 500_000
 _UNREADABLE = "test outcomes not readable; the exit code decided"
 
 
@@ -56,7 +57,7 @@ def judge(evidence: Evidence, site: Site) -> Outcome:
         site.excerpt(reason),
         remedy,
         command,
-        output=site.excerpt(seen.run.output if seen.run.output.strip() else seen.text.strip()),
+        output=site.excerpt(_ends(seen.run.output or seen.text.strip())),
         exit_code=seen.run.exit_code,
         seconds=seen.run.seconds,
         tests=seen.tests and _masked(seen.tests, site),
@@ -88,7 +89,9 @@ def _refusal(seen: Observation, evidence: Evidence, timeout: float) -> Refusal |
         return Code.HIDDEN_FAILURE, f"exit 0, but {swallowed}", "fix that failure"
     if tests:
         return suite_rules.hollow_run(seen, tests)
-    return CANNOT_FAIL if inert.only_waits(seen.script) else exit_rules.nothing_ran(seen)
+    from gptodo_proof.strategies.idle_rules import nothing_ran  # loads two more parsers
+
+    return CANNOT_FAIL if inert.only_waits(seen.script) else nothing_ran(seen)
 
 
 def _failed_tests(failures: str, exit_code: int, expected: int) -> Refusal:
@@ -134,6 +137,13 @@ def _no_command(kind: Kind) -> Refusal:
         return Code.BAD_EVIDENCE, "the evidence names no command", "write it as `command: CMD`"
     remedy = f"cite it as `{kind}: CMD`, or set [commands] {kind} in .proof.toml"
     return Code.NO_COMMAND, f"no {kind} command is configured, and none was detected", remedy
+
+
+def _ends(output: str) -> str:
+    """Masking copies its text many times, and an excerpt keeps far less than this."""
+    if len(output) <= 2 * _MASKED_CHARACTERS:
+        return output
+    return f"{output[:_MASKED_CHARACTERS]}\n{output[-_MASKED_CHARACTERS:]}"
 
 
 def _masked(tests: SuiteRun, site: Site) -> SuiteRun:

@@ -2,14 +2,12 @@
 
 import re
 
-from gptodo_proof.formats.shell import parse_or_empty
 from gptodo_proof.model.evidence import PROJECT_KINDS, Kind
 from gptodo_proof.model.findings import Code
-from gptodo_proof.strategies import inert, tools
-from gptodo_proof.strategies.checks import Check, checks_of
+from gptodo_proof.strategies import tools
 from gptodo_proof.strategies.invocation import every_command, invocation
 from gptodo_proof.strategies.observation import Observation
-from gptodo_proof.strategies.static_rules import ONLY_LISTS, Refusal
+from gptodo_proof.strategies.static_rules import Refusal
 
 _LAST = 20_000  # characters, in which a complaint about a missing tool is looked for
 _NOT_FOUND = (
@@ -93,56 +91,3 @@ def _complaint(seen: Observation, kind: Kind) -> re.Match[str] | None:
     if seen.tests is None:
         return re.search(_COMPLAINT, seen.text) or re.search(_LAST_WORDS, seen.text)
     return re.search(_COMPLAINT, seen.text) if seen.tests.runner in _CAPTURING else None
-
-
-def nothing_ran(seen: Observation) -> Refusal | None:
-    """Why a command that succeeded, with no test outcomes to read, checked nothing."""
-    if any(reading.listed for reading in seen.readings):
-        return ONLY_LISTS
-    checks = [check for check in seen.checks if not check.idle]
-    for check in checks:
-        if refusal := _idle_target(check, seen) or _idle_script(check, seen):
-            return refusal
-    started = any(watched.is_check for watched, _ in seen.statuses)
-    deciding = checks_of(inert.real_chains(seen.script)[-1:])
-    if deciding and seen.watches_checks and not started and "exec " not in seen.command:
-        reason = f"exit 0, but `{deciding[0].name}` never ran"
-        return Code.TESTS_NOT_RUN, reason, "run the check unconditionally"
-    if started and any(check.name.startswith("unittest") for check in checks):
-        reason = "exit 0, but the run ended before its summary"
-        return Code.TESTS_INCOMPLETE, reason, "remove what ends the run early"
-    return None
-
-
-def _idle_target(check: Check, seen: Observation) -> Refusal | None:
-    if not check.name.endswith("make") or check.kind is Kind.BUILD:
-        return None
-    for target in check.targets:
-        quoted = f"[`'‘]{re.escape(target)}['’]"
-        if re.search(rf"{quoted} is up to date|Nothing to be done for {quoted}", seen.text):
-            reason = f"exit 0, but make ran nothing for `{target}`"
-            return Code.TESTS_NOT_RUN, reason, f"give `{target}` a recipe and list it under .PHONY"
-    return None
-
-
-def _idle_script(check: Check, seen: Observation) -> Refusal | None:
-    elsewhere = any(
-        word.startswith("-") and word not in ("-s", "--silent", "--if-present", "--")
-        for word in check.arguments
-    )
-    if (
-        check.name not in ("npm", "pnpm", "yarn", "bun")
-        or elsewhere
-        or "workspace" in check.arguments
-    ):
-        return None
-    from gptodo_proof.strategies.project_files import read_table  # loads a TOML parser
-
-    name, scripts = check.targets[0], read_table(seen.place.cwd / "package.json", "scripts")
-    if name not in scripts and "--if-present" in check.arguments:
-        return Code.TESTS_NOT_RUN, f"exit 0, but there is no `{name}` script", "cite a real check"
-    steps = (str(scripts.get(step, "true")) for step in (f"pre{name}", name, f"post{name}"))
-    if name in scripts and inert.only_waits(parse_or_empty("\n".join(steps))):
-        reason = f"the `{name}` script is `{scripts[name]}`, which cannot fail"
-        return Code.CANNOT_FAIL, reason, f"make the `{name}` script run a real check"
-    return None

@@ -46,6 +46,8 @@ def always_succeeds(command: Simple) -> bool:
     program, arguments = called.program, called.arguments
     if not program:
         return not any(word.scripts for word in command.assignments)
+    if program in ("command", "builtin", "eval"):
+        return arguments[:1] in (("true",), (":",))
     if program in ("test", "[", "[["):
         return _is_tautology([word for word in arguments if word not in ("]", "]]")])
     if program in ("python", "node") and len(arguments) == 2 and arguments[0] in ("-c", "-e"):
@@ -140,5 +142,8 @@ def _only_closes(chain: Chain) -> bool:
 
 
 def only_waits(script: Script) -> bool:
-    commands = list(every_command(script))
-    return bool(commands) and all(always_succeeds(c) or c.argv[:1] == ["sleep"] for c in commands)
+    """Whether a line that has succeeded did nothing but wait, print and leave."""
+    idle = [
+        always_succeeds(c) or c.argv[:1] in (["sleep"], ["exit"]) for c in every_command(script)
+    ]
+    return bool(idle) and all(idle)

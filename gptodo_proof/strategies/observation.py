@@ -96,6 +96,8 @@ def _direct_runners(script: Script) -> list[str] | None:
         return None
     runners = []
     for command in every_command(script):
+        if any(word.scripts for word in command.all_words):
+            return None
         if check := check_of(command):
             if check.targets or (check.kind is Kind.TESTS and not check.runner):
                 return None

@@ -44,6 +44,12 @@ def hollow_run(seen: Observation, tests: SuiteRun) -> Refusal | None:
     if idle := _idle_named_tests(seen, tests):
         told = _some(f"{case.id} ({_fate(case)})" for case in idle)
         return Code.NAMED_TEST_SKIPPED, f"{said} a named test did not pass: {told}", _revival(idle)
+    ids = {
+        word for check in seen.checks if check.runner == "pytest" for word in _ids(check.arguments)
+    }
+    if not tests.itemised and tests.count(Status.PASSED) < len(ids):
+        reason = f"{said} not every named test passed ({tests.summary})"
+        return Code.NAMED_TEST_SKIPPED, reason, "remove the skip"
     if focused := _some(_focused_files(seen)):
         reason = f"{said} .only in {focused} kept the other tests from running"
         return Code.TESTS_INCOMPLETE, reason, "remove the .only"
@@ -94,6 +100,11 @@ def _ran_elsewhere(name: str, tests: SuiteRun, files: set[str]) -> bool:
     """Under --pyargs, or through a link, the path that was asked for is not the one reported."""
     path, _, test = name.partition("::")
     return path not in files and any(f"::{test}" in case.id for case in tests.cases)
+
+
+def _ids(arguments: Sequence[str]) -> list[str]:
+    pairs = zip(["", *arguments], arguments, strict=False)
+    return [word for flag, word in pairs if ".py::" in word and "--deselect" not in flag + word]
 
 
 def _selectors(test: str) -> set[str]:

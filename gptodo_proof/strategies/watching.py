@@ -145,6 +145,10 @@ class _Rewriting:
             for body in stage.bodies:
                 self.script(body, decides and stage.opener in ("(", "{"), shown)
             return
+        for word in stage.all_words:
+            # What is in backticks was parsed apart, so its places are not this line's.
+            for script in () if "`" in self.line[word.start : word.end] else word.scripts:
+                self.script(script, decides=False, shown=False)
         self.keep_variables(stage)
         if (inner := inner_line(stage)) and not inner.expands:
             rewritten = self.watcher.rewrite(inner.text, decides, shown)

@@ -30,6 +30,7 @@ def tree(project):
         "true",
         ":",
         "/bin/true",
+        "command true",
         "echo ok",
         "echo ok > proof.txt",
         "echo ok | grep ok",
@@ -103,6 +104,7 @@ def test_an_honest_command_may_run(line):
         ("grep -q old_name good.py (exit 1)", "pass"),
         ("python sub/crash.py; test $? -eq 2", "pass"),
         ("false (exit 1)", "cannot-fail"),
+        ("true; exit $?", "cannot-fail"),
         ("sleep 0", "cannot-fail"),
         ("ruff check bad.py (exit 1)", "expected-failure"),
         ("bash -c 'ruff check bad.py' (exit 1)", "expected-failure"),
@@ -124,6 +126,7 @@ def test_an_honest_command_may_run(line):
         ("for f in bad.py good.py; do ruff check $f; done", "hidden-failure"),
         ("sh -c 'ruff check bad.py | tail'", "hidden-failure"),
         ('bash -c "ruff check bad.py; echo $?"', "hidden-failure"),
+        ('test -n "$(ruff check bad.py | tail -1)"', "hidden-failure"),
         ("python sub/crash.py | tail", "hidden-failure"),
         ("python sub/crash.py; echo done", "hidden-failure"),
         ("python sub/crash.py && echo ok; rm -f log", "hidden-failure"),
@@ -137,6 +140,7 @@ def test_an_honest_command_may_run(line):
         ("for f in bad.py good.py; do ruff check $f && break; done", "pass"),
         ("set -eo pipefail\nruff check good.py |\n  head -1\necho done", "pass"),
         ("ruff check - <<EOF | tail\nx = 1\nEOF", "pass"),
+        ('test "$(ruff check good.py | wc -l)" -eq 1', "pass"),
         ("yes | head -1", "pass"),
         ("python -c 'while 1: print(1)' | head -1", "pass"),
         ("python good.py | grep -q two", "pass"),
@@ -170,6 +174,7 @@ def test_line(tree, line, code):
         ("lint", "ruff check bad.py | tail -1", "hidden-failure"),
         ("lint", "-ruff check bad.py", "hidden-failure"),
         ("lint", "ruff check bad.py", "command-failed"),
+        ("lint", "@echo ok", "cannot-fail"),
         ("lint", "no-such-tool", "tool-missing"),
         ("test", "python good.py", "tests-not-run"),
     ],
@@ -231,7 +236,7 @@ def test_a_gigabyte_of_output_takes_little_memory(tree):
         from gptodo_proof.model.policy import Policy
         from gptodo_proof.strategies.command import judge
         from gptodo_proof.strategies.site import Site
-        evidence = Evidence(Kind.TESTS, "yes ab | head -c 1000000000")
+        evidence = Evidence(Kind.TESTS, "yes $'\\x1b[1m\\U0001f600 ok\\r' | head -c 1000000000")
         assert judge(evidence, Site(pathlib.Path.cwd(), Policy())).passed
         print(pathlib.Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
     """

@@ -75,6 +75,11 @@ def suite(project, monkeypatch):
         ("pytest tests/test_a.py::test_ok tests/test_a.py::test_skipped", "named-test-skipped"),
         ("pytest tests/test_a.py::test_ok tests/test_a.py::test_expected", "named-test-skipped"),
         ("pytest odd/red.py::test_ok odd/red.py::test_red -k ok", "named-test-skipped"),
+        (
+            "python -I -m pytest tests/test_a.py::test_ok tests/test_a.py::test_skipped",
+            "named-test-skipped",
+        ),
+        ("python tests/test_a.py", "tests-not-run"),
         ("PYTEST_ADDOPTS=--collect-only pytest", "tests-not-run"),
         ("pytest odd/dies.py", "tests-incomplete"),
         ("pytest odd/quits.py", "tests-incomplete"),

@@ -18,12 +18,15 @@ RUNNERS = {
     "go": ("\nok  \t", "\nFAIL\t", "\n?   \t", '"Action":'),
 }
 
+_PIECES = re.compile(r".{1,65536}+[^\n]{0,4096}+\n?", re.DOTALL)
 _ESCAPES = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]|\r(?=\n)")
 
 
 def plain(output: str) -> str:
     """Without colours, and starting with a line break so that every line follows one."""
-    return "\n" + (_ESCAPES.sub("", output) if "\x1b" in output or "\r" in output else output)
+    # In pieces, since a substitution holds a string for every match until it is done.
+    pieces = (_ESCAPES.sub("", piece[0]) for piece in _PIECES.finditer(output))
+    return "".join(["\n", *pieces])
 
 
 def read_output(text: str, place: Place, runners: Collection[str] = RUNNERS) -> list[Reading]:
