@@ -26,7 +26,8 @@ def say(text: str = "") -> None:
 
 
 def print_json(document: object) -> None:
-    write(json.dumps(document, indent=2))
+    # GitHub Actions obeys `##[` anywhere in a line. Escaped, it is the same JSON.
+    write(json.dumps(document, indent=2).replace("##[", "#\\u0023["))
 
 
 def in_colour() -> bool:
