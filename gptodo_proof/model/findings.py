@@ -128,10 +128,11 @@ class Finding:
     subject: str = ""  # what it is about: a gap's text, a command, a test id
     severity: Severity = Severity.ERROR
     accepted: bool = False
+    kept_id: str = ""  # the id from before a secret or a path was taken out of the subject
 
     @property
     def id(self) -> str:
-        return finding_id(self.code, self.subject)
+        return self.kept_id or finding_id(self.code, self.subject)
 
     @property
     def refuses(self) -> bool:
