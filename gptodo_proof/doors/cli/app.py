@@ -1,6 +1,7 @@
 """The table of commands. Only the one that is called gets loaded."""
 
 import importlib
+import re
 from typing import Annotated
 
 import typer
@@ -84,7 +85,18 @@ def build_app(called: str | None = None) -> typer.Typer:
     return app
 
 
+def _claim_last(arguments: list[str]) -> list[str]:
+    """An agent's message may open with a bullet, which typer would take for an option."""
+    if arguments[:1] != ["check"] or "--" in arguments:
+        return arguments
+    bulleted = [word for word in arguments if re.match(r"-[^\s=]*\s", word)]
+    others = [word for word in arguments if word not in bulleted]
+    return [*others, "--", *bulleted] if bulleted else arguments
+
+
 def main(arguments: list[str]) -> int:
+    arguments = _claim_last(arguments)
+
     def run() -> int:
         command = typer.main.get_command(build_app(next(iter(arguments), None)))
         try:
