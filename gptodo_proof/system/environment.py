@@ -7,9 +7,12 @@ import subprocess
 
 @functools.cache
 def _repository_variables() -> frozenset[str]:
-    listed = subprocess.run(
-        ["git", "rev-parse", "--local-env-vars"], capture_output=True, text=True, check=False
-    )
+    try:
+        listed = subprocess.run(
+            ["git", "rev-parse", "--local-env-vars"], capture_output=True, text=True, check=False
+        )
+    except FileNotFoundError:  # a claim can be checked on a machine without git
+        return frozenset()
     # git commit also pins the date for its hooks, which would freeze a test's own commits.
     return frozenset([*listed.stdout.split(), "GIT_AUTHOR_DATE"])
 
