@@ -6,7 +6,7 @@ from gptodo_proof.formats.json_document import dump_json, parse_json
 from gptodo_proof.formats.schemas import require_valid
 from gptodo_proof.model.packet import Acceptance
 from gptodo_proof.store import layout
-from gptodo_proof.system.files import inside, write_atomic
+from gptodo_proof.system.files import own_file, write_atomic
 from gptodo_proof.system.git import Repo
 from gptodo_proof.system.trees import Tree
 
@@ -32,5 +32,5 @@ def write_acceptance(repo: Repo, acceptance: Acceptance) -> str:
     path = acceptance_path(acceptance.task_id, acceptance.finding_id)
     document = {"schema_version": SCHEMA_VERSION, **dataclasses.asdict(acceptance)}
     require_valid("acceptance", document, "the acceptance")
-    write_atomic(inside(repo.root, path), dump_json(document))
+    write_atomic(own_file(repo.root, path), dump_json(document))
     return path

@@ -12,7 +12,7 @@ from gptodo_proof.model.receipt import Attempt, Receipt
 from gptodo_proof.model.suite import SuiteRun
 from gptodo_proof.store.layout import receipt_path
 from gptodo_proof.system import posix
-from gptodo_proof.system.files import inside, write_atomic
+from gptodo_proof.system.files import own_file, write_atomic
 from gptodo_proof.system.git import Repo
 
 KEPT_ATTEMPTS = 50
@@ -70,8 +70,8 @@ def write_receipt(repo: Repo, receipt: Receipt, to_markdown: Callable[[Receipt],
         with posix.locked(repo.local_state / "receipts.lock"):
             attempts = _attempts_so_far(repo, receipt.task_id)
             receipt = dataclasses.replace(receipt, attempts=attempts, report=as_markdown)
-            write_atomic(inside(repo.root, as_json), dump_json(receipt_to_json(receipt)))
-            write_atomic(inside(repo.root, as_markdown), to_markdown(receipt))
+            write_atomic(own_file(repo.root, as_json), dump_json(receipt_to_json(receipt)))
+            write_atomic(own_file(repo.root, as_markdown), to_markdown(receipt))
     except OSError as error:
         raise GateError(f"cannot write {as_json}: {error.strerror}") from error
     return receipt

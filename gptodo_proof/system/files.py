@@ -10,10 +10,17 @@ TEMPORARY_SUFFIX = ".gptodo-proof-tmp"
 
 def inside(root: Path, relative: str) -> Path:
     """`root / relative` with links resolved, unless that leads out of `root`."""
-    target = (root / relative).resolve()
+    target = Path(os.path.realpath(root / relative))  # Path.resolve raises on a loop of links
     if not target.is_relative_to(root.resolve()):
         raise GateError(f"{relative} leads outside the repository; nothing was written there")
     return target
+
+
+def own_file(root: Path, relative: str) -> Path:
+    """As `inside`, for a file of ours: a link in its place gets replaced, and not its target."""
+    inside(root, relative)
+    folder, name = os.path.split(relative)
+    return inside(root, folder) / name
 
 
 def write_atomic(path: Path, content: bytes | str, *, executable: bool = False) -> None:
