@@ -22,7 +22,7 @@ def parse_policy(data: bytes | None, place: str = POLICY_FILE) -> Policy:
 
     text = decode(data).text.replace("\r\n", "\n").replace("\r", "\n")
     try:
-        document = tomllib.loads(text)
+        document = tomllib.loads(text, parse_float=_number)
     except (ValueError, RecursionError) as error:
         raise FormatError(f"{place}: not valid TOML: {error}") from error
     if faults := violations("config", document) or _contradictions(document):
@@ -38,6 +38,11 @@ def parse_policy(data: bytes | None, place: str = POLICY_FILE) -> Policy:
         for key, value in table.items()
     }
     return Policy(commands=dict(sorted(commands.items())), **settings)
+
+
+def _number(spelt: str) -> float | str:
+    """`nan` stays text: as a number it would pass every bound of the schema."""
+    return spelt if spelt.endswith("nan") else float(spelt)
 
 
 def _setting(key: str, value: Any) -> Any:

@@ -26,6 +26,7 @@ def parse_evidence(item: str | Mapping[str, Any]) -> Evidence:
     """
     if not isinstance(item, str):
         fields = {key: value for key, value in item.items() if key != "type"}
+        fields |= {key: int(item[key]) for key in ("exit_code", "status") if key in item}  # 200.0
         return Evidence(Kind(item["type"]), **fields)
     labelled = _LABELLED.fullmatch(item.strip())
     kind = _LABELS.get(labelled[1].lower()) if labelled else None

@@ -16,7 +16,8 @@ def parse_json(place: str, data: bytes, *, largest: int = LARGEST_DOCUMENT) -> d
         raise FormatError(f"{place}: larger than {largest >> 20} MB")
     too_deep = FormatError(f"{place}: nests deeper than {DEEPEST} levels")
     try:
-        document = json.loads(decode(data).text, object_pairs_hook=_unambiguous)
+        # NaN stays text: as a number it would pass every bound of a schema.
+        document = json.loads(decode(data).text, object_pairs_hook=_unambiguous, parse_constant=str)
     except json.JSONDecodeError as error:
         raise FormatError(f"{place}:{error.lineno}: not valid JSON: {error.msg}") from error
     except ValueError as error:

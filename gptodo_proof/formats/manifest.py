@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+import posixpath
 import re
+import unicodedata
 from collections.abc import Mapping
 from typing import Any
 
@@ -23,25 +25,25 @@ _LINK_TEXT = re.compile(r"""(?:task_id|work_item_id|["']id)["']?\s*:\s*["']([^"'
 
 def link_name(reference: object) -> str:
     """One spelling for a task's name or an issue: `owner/repo#12` also stands for its URL."""
-    name = str(reference).strip().casefold()
+    name = unicodedata.normalize("NFC", str(reference).strip().casefold())
     issue = _ISSUE_URL.fullmatch(name)
     return f"{issue[1]}#{issue[2]}" if issue else name
 
 
 def links(path: str, data: bytes) -> list[str]:
-    """The names of the task that a manifest is for. Of an unreadable one, those still visible.
+    """The names of the task that a manifest is for. The one that counts most comes first.
 
-    An empty name means that it is unreadable.
+    An empty name means that it is unreadable, and is followed by those that are still visible.
     """
     try:
         document = parse_json(path, data)
     except FormatError:
         return ["", *map(link_name, _LINK_TEXT.findall(decode(data).text))]
-    named = [document.get("task_id")]
-    if not named[0]:
-        task = document.get("task")
-        named = [task.get("id") if isinstance(task, dict) else task, document.get("work_item_id")]
-    return [link_name(name) for name in named if str(name).strip() and name is not None]
+    task = document.get("task")
+    task_id = task.get("id") if isinstance(task, dict) else task
+    named = (document.get("task_id"), task_id, document.get("work_item_id"))
+    spelt = (link_name(name) for name in named if isinstance(name, str | int | float))
+    return list(dict.fromkeys(filter(None, spelt)))
 
 
 def parse_manifest(path: str, data: bytes, *, validate: bool = True) -> Manifest:
@@ -52,21 +54,33 @@ def parse_manifest(path: str, data: bytes, *, validate: bool = True) -> Manifest
     # The gate has findings of its own for these two.
     reported = [f for f in faults if not (f.blank and f.field[1:] in (("claim",), ("evidence",)))]
     content = json.dumps(document[key], sort_keys=True) if key else ""
+    packet = Packet("", ()) if _is_bare_packet(document) else None
+    if key:
+        packet = _salvaged(document[key], [f.field[1:] for f in faults if f.field[:1] == (key,)])
     return Manifest(
         path,
         digest=hashlib.sha256(content.encode()).hexdigest(),
-        packet=_salvaged(document[key], [f.field[1:] for f in faults if f.field[:1] == (key,)])
-        if key
-        else None,
+        packet=packet,
         problems=tuple(fault.at(path) for fault in reported),
         time=next((parse_time(document[k]) for k in _TIME_KEYS if document.get(k)), None),
         status=_text(document, "status"),
         start_commit=_text(document.get("git_refs"), "start_commit"),
         code=_text(document, "code_fingerprint"),
         session_id=_text(document, "session_id"),
-        task_path=_text(document.get("task"), "path"),
+        task_path=_task_path(document),
         automatic=document.get("automatic") is True,
     )
+
+
+def _task_path(document: Mapping[str, Any]) -> str:
+    """Only a path inside the repository says anything here."""
+    path = posixpath.normpath(_text(document.get("task"), "path"))
+    return "" if path.split("/")[0] in ("", ".", "..") or not path.isprintable() else path
+
+
+def _is_bare_packet(document: Mapping[str, Any]) -> bool:
+    """Taken for a retry without a packet, this would let an older packet speak."""
+    return packet_key(document) is None and {"claim", "review_ready"} <= document.keys()
 
 
 def packet_key(document: Mapping[str, Any]) -> str | None:
@@ -83,6 +97,8 @@ def manifest_violations(document: Mapping[str, Any]) -> list[Violation]:
     packets = [document[key] for key in PACKET_KEYS if document.get(key) is not None]
     if packets and packets[0] != packets[-1]:
         faults.append(Violation(("proof_packet",), "differs from `proof`; keep one of them"))
+    if _is_bare_packet(document):
+        faults.append(Violation(("proof",), "is missing; move the packet's keys under it"))
     return faults
 
 
@@ -98,7 +114,7 @@ def _salvaged(document: Any, faulty: list[tuple[str | int, ...]]) -> Packet:
 
     def sound(key: str) -> list[Any]:
         listed = document.get(key)
-        rows = enumerate(listed if isinstance(listed, list) else [])
+        rows = enumerate(listed if isinstance(listed, list) and (key,) not in faulty else [])
         return [row for index, row in rows if not any(f[:2] == (key, index) for f in faulty)]
 
     return Packet(

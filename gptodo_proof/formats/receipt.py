@@ -15,6 +15,7 @@ from gptodo_proof.model.verdict import Verdict
 SCHEMA_VERSION = 1
 _TEXTS = ("at", "claim", "task_path", "title", "success_criterion", "manifest", "base")
 _LISTS = ("checks", "notes", "gaps", "red")
+_FINDING_FIELDS = ("id", "code", "message", "remedy", "subject", "severity", "accepted")
 _PLAIN_OUTCOME_FIELDS = (
     "command",
     "confidence",
@@ -38,7 +39,7 @@ def receipt_to_json(receipt: Receipt) -> dict[str, Any]:
         "strength": receipt.strength,
         **{name: getattr(receipt, name) for name in _TEXTS},
         **{name: list(getattr(receipt, name)) for name in _LISTS},
-        "findings": [{"id": f.id, **dataclasses.asdict(f)} for f in receipt.findings],
+        "findings": [{n: getattr(f, n) for n in _FINDING_FIELDS} for f in receipt.findings],
         "acceptances": [dataclasses.asdict(acceptance) for acceptance in receipt.acceptances],
         "results": [{"claim": receipt.claim, **outcome_to_json(ran)} for ran in receipt.outcomes],
         "ledger": [dataclasses.asdict(row) for row in receipt.ledger],
@@ -111,4 +112,5 @@ def _suite(document: Mapping[str, Any]) -> SuiteRun:
 
 def _finding(row: Mapping[str, Any]) -> Finding:
     code, severity = Code(row["code"]), Severity(row["severity"])
-    return Finding(code, row["message"], row["remedy"], row["subject"], severity, row["accepted"])
+    found = Finding(code, row["message"], row["remedy"], row["subject"], severity, row["accepted"])
+    return found if found.id == row["id"] else dataclasses.replace(found, kept_id=row["id"])

@@ -13,7 +13,7 @@ from gptodo_proof.system.files import shipped
 if TYPE_CHECKING:
     from jsonschema import ValidationError
 
-_MOST_VIOLATIONS = 50
+_MOST_UNKNOWN_KEYS = 20
 
 
 @dataclass(frozen=True)
@@ -43,12 +43,8 @@ def _validator(name: str) -> Any:
 
 
 def violations(name: str, document: object) -> list[Violation]:
-    found: dict[Violation, None] = {}
-    for error in _validator(name).iter_errors(document):
-        found |= dict.fromkeys(_explain(error))
-        if len(found) >= _MOST_VIOLATIONS:
-            break
-    return list(found)
+    errors = _validator(name).iter_errors(document)
+    return list(dict.fromkeys(violation for error in errors for violation in _explain(error)))
 
 
 def require_valid(name: str, document: object, place: str) -> None:
@@ -64,10 +60,14 @@ def _explain(error: "ValidationError") -> Iterator[Violation]:
         missing = (key for key in schema["required"] if key not in value)
         yield from (Violation((*field, key), "is missing", blank=True) for key in missing)
     elif error.validator == "additionalProperties":
-        for key in sorted(value.keys() - schema["properties"].keys()):
+        for key in sorted(value.keys() - schema["properties"].keys())[:_MOST_UNKNOWN_KEYS]:
             near = difflib.get_close_matches(key, schema["properties"], n=1)
             hint = f"did you mean {near[0]}?" if near else f"use {', '.join(schema['properties'])}"
             yield Violation((*field, key), f"unknown key; {hint}")
+    elif error.validator == "maxItems":
+        yield Violation(field, f"has more than {error.validator_value} items")
+    elif error.validator == "not":
+        yield Violation(field, "holds a NUL character")
     elif (
         error.validator in ("minItems", "minLength")
         or schema.get("pattern") == r"\S" == error.validator_value

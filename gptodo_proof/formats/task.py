@@ -4,10 +4,10 @@ import dataclasses
 import json
 import re
 from collections.abc import Iterator
+from itertools import groupby, pairwise, takewhile
 from typing import Any
 
 from gptodo_proof.formats.front_matter import (
-    Field,
     FrontMatter,
     load_value,
     normalised,
@@ -19,15 +19,22 @@ from gptodo_proof.model.task import PACKET_CHECK, Criterion, Task
 from gptodo_proof.system.trees import LARGEST_DOCUMENT
 
 STATE_KEYS = ("state", "status")
-CHECK_KEYS = ("closeout_checks", "closeout_check")
+CHECK_KEYS = ("closeout_checks", "closeout_check", "closeoutchecks", "close_out_checks")
 LABEL_KEYS = ("labels", "tags")
 LABEL = "needs-proof"
 
 _NOTHING = ("", "~", "null", "none")
 _OPT_IN = re.compile(
-    rf"""[ \t]*["']?(?:closeout[_-]checks?["']?[ \t]*[:=：]|(?:labels|tags)[ \t]*[:=].*{LABEL})""",
+    r"""[ \t{]*+["']?(?:close[_-]?out[_ -]?checks?["']?[ \t]*[:=：]"""
+    rf"""|(?:(?:labels|tags)["']?[ \t]*[:=].*|-[ \t]["']?)(?<![\w-]){LABEL}(?![\w-]))""",
     re.IGNORECASE,
 )
+_STATE_LINE = re.compile(
+    r"""[ \t{]*+["']?stat(?:e|us)["']?[ \t]*[:=][ \t"']*(\w+)""", re.IGNORECASE
+)
+_RULE = re.compile(r"[ \t]*+(?:[-+–—]{3,}|[–—]-?|--)[ \t]*$")
+_SETTING = re.compile(r"""["']?[\w-]{1,80}["']?[ \t]*[:=]|[ \t{}]|- """)
+_WRAPPER = re.compile(r"\s*+(?:```|~~~)\w*[ \t]*(?=[\r\n]+---)")
 _CODE_FENCE = re.compile(r"[ \t]*(`{3,}|~{3,})")
 _CHECKBOX = re.compile(
     r"[ \t]*(?:[-*+]|\d{1,9}[.)])[ \t]+(\[[ xX~/-]\](?!\()|✅|🏃)[ \t]*(?:#\d+ )?(.*)"
@@ -45,16 +52,16 @@ def parse_task(path: str, data: bytes) -> Task:
         path,
         declared_id=_text(front, "id"),
         title=_text(front, "title") or heading,
-        states=tuple(s for f in front.named(*STATE_KEYS) for s in items(f.value)),
+        states=tuple(dict.fromkeys(s for f in front.named(*STATE_KEYS) for s in items(f.value))),
         checks=tuple(dict.fromkeys(_checks(front))),
         tracking=tuple(ref for field in front.named("tracking") for ref in items(field.value)),
         success_criterion=_text(front, "success_criterion"),
         criteria=tuple(Criterion(b[2].strip(), b[1] in ("[x]", "[X]", "✅")) for b in boxes),
     )
-    doubts = _doubts(front, data) if task.checks else _missed_opt_ins(text, front, prose)
+    doubts = _doubts(front, data) if task.checks else _missed_opt_ins(text, front, data)
     for offset, doubt in doubts:
         # A state that we could not place may still be the one that a tracker reads.
-        stray = re.findall(r"""(?im)^[ \t]*stat(?:e|us)[ \t]*[:=][ \t"']*(\w+)""", text)
+        stray = [found[1] for _, line in _lines(text, 0) if (found := _STATE_LINE.match(line))]
         problem = f"{path}:{line_of(text, offset)}: {doubt}"
         return dataclasses.replace(task, problem=problem, states=task.states or tuple(stray))
     return task
@@ -80,7 +87,9 @@ def _item(value: Any) -> str:
     if "type" not in value:  # YAML reads `- command: make e2e` as a mapping
         return ", ".join(f"{key}: {text}" for key, text in value.items())
     numbers = {
-        k: int(v) for k in ("exit_code", "timeout", "status") if (v := value.get(k, "")).isdecimal()
+        key: float(number) if "." in number else int(number)
+        for key in ("exit_code", "timeout", "status")
+        if re.fullmatch(r"\d{1,9}(?:\.\d{1,9})?", number := value.get(key, ""))
     }
     return json.dumps(value | numbers)
 
@@ -106,28 +115,49 @@ def _doubts(front: FrontMatter, data: bytes) -> Iterator[tuple[int, str]]:
     if len(data) > LARGEST_DOCUMENT:
         yield 0, f"the file is larger than {LARGEST_DOCUMENT >> 20} MB"
     for key in (*STATE_KEYS, *CHECK_KEYS):
-        first, *repeats = front.named(key) or [Field(key, "", 0, 0)]
-        for repeat in repeats:
-            if items(repeat.value) != items(first.value):
+        for earlier, repeat in pairwise(front.named(key)):
+            if items(repeat.value) != items(earlier.value):
                 yield repeat.start, f"`{key}` is given twice, with different values"
 
 
-def _missed_opt_ins(
-    text: str, front: FrontMatter, prose: list[tuple[int, str]]
-) -> Iterator[tuple[int, str]]:
-    """Lines that look like an opt-in, in a place where no tracker would read one."""
-    if not re.search(f"closeout|{LABEL}", text, re.IGNORECASE):
-        return
-    if front.flaw:
+def _missed_opt_ins(text: str, front: FrontMatter, data: bytes) -> Iterator[tuple[int, str]]:
+    """Lines that are meant as an opt-in, in a place where no tracker would read one."""
+    if len(data) > LARGEST_DOCUMENT and front.end == len(text):
         yield front.start, front.flaw
-    read = front.named(*CHECK_KEYS, *LABEL_KEYS)
-    read += [f for f in front.fields if re.match(r"[^:]*:[ \t]*[|>]", text[f.start : f.end])]
-    for offset, line in _lines(text[: front.end], front.start):
-        if _OPT_IN.match(line) and not any(field.start <= offset < field.end for field in read):
-            yield offset, "this opt-in is not a top-level `key: value` of the front matter"
-    for offset, line in prose:
-        if _OPT_IN.match(line) and not line[0].isspace():
+    if not re.search(f"close[_-]?out|{LABEL}", text, re.IGNORECASE):
+        return
+    unread = list(text[: front.end])
+    for field in front.fields:
+        is_prose = re.match(r"[^:]*:[ \t]*[|>]", text[field.start : field.end])
+        if is_prose or field.key in (*CHECK_KEYS, *LABEL_KEYS):
+            unread[field.start : field.end] = " " * (field.end - field.start)
+    for offset, line in _lines("".join(unread), front.start):
+        if _OPT_IN.match(line) and not line.lstrip().startswith("-"):
+            misplaced = "this opt-in is not a top-level `key: value` of the front matter"
+            yield offset, front.flaw or misplaced
+    for offset, line in _stray_settings(text, front):
+        if _OPT_IN.match(line):
             yield offset, "this opt-in is outside the front matter, which must open the file"
+
+
+def _stray_settings(text: str, front: FrontMatter) -> Iterator[tuple[int, str]]:
+    """Front matter that has slipped into the body. A body that only talks of a key has none."""
+
+    def is_setting(row: tuple[int, str]) -> bool:
+        return bool(_SETTING.match(row[1]) or _RULE.match(row[1]))
+
+    wrapper = _WRAPPER.match(text)  # the whole file in a code block, as pasted from a chat
+    rows = list(_prose_lines(text, wrapper.end() if wrapper else front.end))
+    if front.named(*STATE_KEYS):
+        # Only what touches the front matter: a line under its fence, or a second block.
+        touching = re.compile(r"[^\r\n]*(?:\s+---|(?:\r\n|\r|\n)\S)").match(text, front.end)
+        yield from takewhile(is_setting, rows) if touching else ()
+        return
+    for settings, group in groupby(rows, is_setting):
+        block = list(group)
+        between_rules = sum(bool(_RULE.match(line)) for _, line in block) > 1
+        if settings and (between_rules or any(_STATE_LINE.match(line) for _, line in block)):
+            yield from block
 
 
 def _lines(text: str, start: int) -> Iterator[tuple[int, str]]:

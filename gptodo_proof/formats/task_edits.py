@@ -8,14 +8,14 @@ import yaml
 
 from gptodo_proof.formats.front_matter import Field, key_name, normalised, read_front_matter
 from gptodo_proof.formats.task import CHECK_KEYS, LABEL, STATE_KEYS, items, parse_task
-from gptodo_proof.formats.text import decode
+from gptodo_proof.formats.text import Decoded, decode, line_of
 from gptodo_proof.model.errors import FormatError
 from gptodo_proof.model.task import PACKET_CHECK
 
 
 def with_state(path: str, data: bytes, state: str) -> bytes:
     """Set the state, in the file's own spelling: `state: done`, `status: 'Done'`."""
-    decoded = decode(data)
+    decoded = _editable(path, data)
     text = decoded.text
     present = _fields(text, *STATE_KEYS)
     if not present:
@@ -36,7 +36,7 @@ def with_state(path: str, data: bytes, state: str) -> bytes:
 
 def with_checks(path: str, data: bytes, checks: Sequence[str], *, as_labels: bool) -> bytes:
     """Add those of `checks` that the task lacks."""
-    decoded, before = decode(data), parse_task(path, data)
+    decoded, before = _editable(path, data), parse_task(path, data)
     text = decoded.text
     for check in dict.fromkeys(checks):
         if check in before.checks:
@@ -50,10 +50,17 @@ def with_checks(path: str, data: bytes, checks: Sequence[str], *, as_labels: boo
     return edited
 
 
+def _editable(path: str, data: bytes) -> Decoded:
+    decoded = decode(data)
+    if decoded.encode(decoded.text) != data:
+        raise FormatError(f"{path}: is not valid {decoded.encoding}; save it again as UTF-8")
+    if (front := read_front_matter(decoded.text)) and front.flaw:
+        raise FormatError(f"{path}:{line_of(decoded.text, front.start)}: {front.flaw}")
+    return decoded
+
+
 def _fields(text: str, *keys: str) -> list[Field]:
     front = read_front_matter(text)
-    if front and front.flaw:
-        raise FormatError(f"cannot edit the task: {front.flaw}")
     return front.named(*keys) if front else []
 
 
@@ -66,9 +73,10 @@ def _with_item(text: str, keys: Sequence[str], item: str) -> str:
         last = field.start + node.value[-1].end_mark.index
         if node.flow_style:
             return f"{text[:last]}, {_scalar(item)}{text[last:]}"
-        return _with_block_item(text, start, end, item)
-    if node is None and (dash := re.compile(r"\s+-").match(text, end, field.end)):
-        return _with_block_item(text, dash.end() - 1, field.end, item)
+        return _with_block_item(text, start, last, item)
+    if node is None and (dash := re.compile(r"[^\r\n]*[\r\n]\s*-").match(text, end, field.end)):
+        *_, last_item = re.compile(r"[\r\n][ \t]*[^\s#]").finditer(text, field.start, field.end)
+        return _with_block_item(text, dash.end() - 1, last_item.end(), item)
     listed = ", ".join(map(_scalar, [*items(field.value), item]))
     return _replaced(text, start, end, f"[{listed}]")
 
@@ -111,7 +119,8 @@ def _replaced(text: str, start: int, end: int, value: str) -> str:
 
 
 def _scalar(item: str) -> str:
-    return item if re.fullmatch(r"[A-Za-z][\w-]*(?::[\w-]+)?", item, re.ASCII) else json.dumps(item)
+    bare = re.fullmatch(r"[A-Za-z][\w-]*(?::[\w-]+)?", item, re.ASCII)
+    return item if bare else json.dumps(item, ensure_ascii=False)
 
 
 def _newline(text: str) -> str:

@@ -20,7 +20,8 @@ class Decoded:
     mark: bytes = b""
 
     def encode(self, text: str) -> bytes:
-        return self.mark + text.encode(self.encoding)
+        """What the encoding lacks is escaped, as YAML reads it between double quotes."""
+        return self.mark + text.encode(self.encoding, errors="backslashreplace")
 
 
 def decode(data: bytes) -> Decoded:

@@ -42,7 +42,10 @@ def publishable(receipt: Receipt, root: Path) -> Receipt:
         if isinstance(value, SuiteRun):
             return dataclasses.replace(value, cases=())
         if dataclasses.is_dataclass(value) and not isinstance(value, type):
-            return type(value)(**{name: cleaned(field) for name, field in vars(value).items()})
+            fields = {name: cleaned(field) for name, field in vars(value).items()}
+            if isinstance(value, Finding) and fields["subject"] != value.subject:
+                fields["kept_id"] = value.id
+            return type(value)(**fields)
         return round(value, 3) if isinstance(value, float) else value
 
     result: Receipt = cleaned(receipt)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from gptodo_proof.formats.manifest import parse_manifest
+from gptodo_proof.formats.task import parse_task
 from gptodo_proof.model.errors import FormatError
 from gptodo_proof.model.findings import Code, Finding, warning
 from gptodo_proof.model.packet import Manifest
@@ -64,7 +65,11 @@ def _repair(path: str) -> str:
 def _is_for_a_namesake(manifest: Manifest, task: Task, tree: Tree) -> bool:
     if manifest.task_path in ("", task.path):
         return False
-    return tree.read(manifest.task_path) is not None
+    data = tree.read(manifest.task_path)
+    if data is None:
+        return False
+    other = parse_task(manifest.task_path, data)
+    return bool(other.names & task.names or set(other.tracking) & set(task.tracking))
 
 
 def _strays(

@@ -9,7 +9,7 @@ from gptodo_proof.model.errors import GateError
 from gptodo_proof.system.files import write_atomic
 from gptodo_proof.system.trees import Tree
 
-_VERSION = 1
+_VERSION = 2
 _WORTH_CACHING = 20
 _BATCH = 500
 

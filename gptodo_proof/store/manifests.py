@@ -11,10 +11,14 @@ from gptodo_proof.formats.json_document import dump_json
 from gptodo_proof.formats.manifest import SCHEMA_VERSION, link_name, links, packet_to_json
 from gptodo_proof.formats.moments import now
 from gptodo_proof.formats.schemas import require_valid
+from gptodo_proof.model.errors import FormatError
 from gptodo_proof.model.packet import Packet
+from gptodo_proof.model.policy import Policy
 from gptodo_proof.model.task import Task
 from gptodo_proof.store import layout
 from gptodo_proof.store.index import names_by_path
+from gptodo_proof.store.policies import policy_of
+from gptodo_proof.store.tasks import task_names
 from gptodo_proof.system.files import inside, write_atomic
 from gptodo_proof.system.git import Repo
 from gptodo_proof.system.trees import Tree
@@ -44,10 +48,26 @@ class ManifestIndex:
         """Unreadable manifests in which no task's name can be made out."""
         return sorted(path for path in self._paths.get("", ()) if len(self._links[path]) == 1)
 
+    @cached_property
+    def _tasks(self) -> set[str]:
+        try:
+            policy = policy_of(self.tree)
+        except FormatError:  # of an old commit; the policy in force was read before
+            policy = Policy()
+        return {
+            name for known in task_names(self.tree, policy.task_dirs).values() for name in known
+        }
+
     def paths_for(self, task: Task) -> list[str]:
         """Those that name the task: in their content, or by their path where that says nothing."""
-        names = {*task.names, *map(link_name, task.tracking)}
-        named = {path for name in names for path in self._paths.get(name, ())}
+        names = set(map(link_name, (*task.names, *task.tracking)))
+        named = {
+            path
+            for name in names
+            for path in self._paths.get(name, ())
+            # Two tasks can track one issue. A runner's own job id, though, names no other task.
+            if (first := self._links[path][0]) in names or not first or first not in self._tasks
+        }
         own_names = [layout.file_name(task.id).casefold(), task.stem.casefold()]
         return sorted(named | {p for p in self.nameless if path_mentions(p, own_names)})
 
