@@ -6,11 +6,10 @@ from pathlib import Path
 from gptodo_proof.doors.api import judge_and_file
 from gptodo_proof.doors.boundary import guarded
 from gptodo_proof.doors.output import progress, report, say
+from gptodo_proof.formats.task import parse_task
 from gptodo_proof.gate.lab import Lab
-from gptodo_proof.gate.workspace import Workspace, start_folder
+from gptodo_proof.gate.workspace import Workspace
 from gptodo_proof.model.errors import GateError
-from gptodo_proof.model.task import Task
-from gptodo_proof.store.tasks import UnknownTask
 from gptodo_proof.system import posix
 from gptodo_proof.system.git import Repo
 
@@ -59,14 +58,18 @@ def _gate_edit(words: list[str]) -> int:
             states += pair[1:] if word == "--set" and pair[:1] in (["state"], ["status"]) else []
         elif not word.startswith("-"):
             names.append(word)
-    repo = Repo.containing(start_folder()) if states else None
+    folder = _tasks_folder()
+    repo = Repo.containing(folder) if states and folder.is_dir() else None
     if repo is None:
         return 0
     workspace = Workspace(repo)
     done = workspace.policy.done_states
     if not any(state.casefold() in done for state in states):
         return 0
-    tasks = [task for name in names if (task := _known(workspace, name)) and not task.is_done(done)]
+    files = (folder / f"{Path(name).name.removesuffix('.md')}.md" for name in names)
+    # gptodo tells of an unknown name in its own words.
+    known = workspace.tree.read_all(file.relative_to(repo.root).as_posix() for file in files)
+    tasks = [task for file in known.items() if not (task := parse_task(*file)).is_done(done)]
     with Lab(workspace.tree, workspace.policy, progress=progress) as lab:
         judged = [r for task in tasks if (r := judge_and_file(workspace, task, lab)).gated]
     exit_code = report(judged, as_json=False) if judged else 0
@@ -75,8 +78,13 @@ def _gate_edit(words: list[str]) -> int:
     return exit_code
 
 
-def _known(workspace: Workspace, name: str) -> Task | None:
-    try:
-        return workspace.task(name)
-    except UnknownTask:  # gptodo says so in its own words
-        return None
+def _tasks_folder() -> Path:
+    """Where gptodo looks, which may be above a nested repository or below the root of one."""
+    if named := os.environ.get("GPTODO_TASKS_DIR"):
+        return (Path(named).resolve().parent / "tasks").resolve()
+    start = Path(os.environ.get("TASKS_REPO_ROOT") or ".").resolve()
+    for folder in (start, *start.parents):
+        has_tasks = (folder / ".git").exists() and (folder / "tasks").is_dir()
+        if has_tasks or (folder / "gptme.toml").exists():
+            return (folder / "tasks").resolve()
+    return start / "tasks"

@@ -14,7 +14,7 @@ from gptodo_proof.model.evidence import Evidence, Kind
 from gptodo_proof.model.packet import Packet
 from gptodo_proof.model.task import Task
 from gptodo_proof.store.manifests import write_manifest
-from gptodo_proof.system.redaction import holds_secret, mask
+from gptodo_proof.system.redaction import holds_secret, mask, relativise
 
 
 def fit_to_commit(packet: Packet, root: Path) -> Packet:
@@ -26,9 +26,9 @@ def fit_to_commit(packet: Packet, root: Path) -> Packet:
                 "Refer to it as a variable, in single quotes: --run 'tool --token $TOKEN'"
             )
     return Packet(
-        mask(packet.claim),
+        relativise(mask(packet.claim), root),
         tuple(_portable(item, root) for item in packet.evidence),
-        tuple(map(mask, packet.known_gaps)),
+        tuple(relativise(mask(gap), root) for gap in packet.known_gaps),
         packet.review_ready,
     )
 

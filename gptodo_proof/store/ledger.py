@@ -15,6 +15,7 @@ from gptodo_proof.model.receipt import Receipt
 from gptodo_proof.model.verdict import Verdict
 from gptodo_proof.store.layout import proof_home
 from gptodo_proof.system import posix
+from gptodo_proof.system.redaction import mask
 
 SCHEMA_VERSION = 1
 LEDGER_FILE = "ledger.jsonl"
@@ -42,7 +43,7 @@ def append_to_ledger(receipt: Receipt, project: str, session: str = "") -> None:
         "fails": lies,
         "claims": [receipt.claim[:300]],
         "task_id": receipt.task_id or None,
-        "session": session or None,
+        "session": mask(session) or None,
     }
     path = proof_home() / LEDGER_FILE
     try:

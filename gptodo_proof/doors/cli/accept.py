@@ -20,7 +20,7 @@ from gptodo_proof.store.manifests import ManifestIndex
 from gptodo_proof.store.policies import policy_of
 from gptodo_proof.store.receipts import read_receipt
 from gptodo_proof.system.git import GitError
-from gptodo_proof.system.redaction import mask
+from gptodo_proof.system.redaction import mask, relativise
 
 # What coding agents set in the shells that they start.
 AGENT_VARIABLES = (
@@ -56,9 +56,8 @@ def command(
     if not reason.strip():
         raise GateError("--reason is empty; say why this may pass")
     finding = _named_finding(workspace, task, finding_id)
-    acceptance = Acceptance(
-        task.id, finding.id, mask(finding.message), mask(reason), _reviewer(workspace), now()
-    )
+    what, why = (relativise(mask(text), workspace.repo.root) for text in (finding.message, reason))
+    acceptance = Acceptance(task.id, finding.id, what, why, _reviewer(workspace), now())
     path = write_acceptance(workspace.repo, acceptance)
     if as_json:
         print_json(vars(acceptance) | {"path": path})

@@ -69,7 +69,10 @@ def _site(root: Path | None) -> Site:
     folder = (root or Path()).resolve()
     if not folder.is_dir():
         raise GateError(f"{folder} is not a folder")
-    repo = Repo.containing(folder)
+    try:
+        repo = Repo.containing(folder)
+    except GateError:  # a claim can be checked where git is missing, or declines the folder
+        repo = None
     if root is None and repo:
         upwards = (f for f in (folder, *folder.parents) if f.is_relative_to(repo.root))
         folder = next((f for f in upwards if (f / POLICY_FILE).is_file()), repo.root)

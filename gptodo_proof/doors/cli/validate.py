@@ -8,8 +8,8 @@ from gptodo_proof.doors.cli.options import AsJson, Root
 from gptodo_proof.doors.output import print_json, say
 from gptodo_proof.formats.config import parse_policy
 from gptodo_proof.formats.json_document import parse_json
-from gptodo_proof.formats.manifest import PACKET_KEYS, manifest_violations
-from gptodo_proof.formats.schemas import violations
+from gptodo_proof.formats.manifest import PACKET_KEYS, links, manifest_violations
+from gptodo_proof.formats.schemas import Violation, violations
 from gptodo_proof.model.errors import FormatError
 from gptodo_proof.store.layout import DRAFT_SUFFIX, MANIFEST_SUFFIX
 from gptodo_proof.system.redaction import mask
@@ -56,16 +56,14 @@ def _faults(name: str, data: bytes) -> list[str]:
         return str(error).splitlines()
     schema = _schema_of(name, document)
     found = manifest_violations(document) if schema == "manifest" else violations(schema, document)
+    if schema == "manifest" and not links(name, data):
+        found.append(Violation(("task_id",), "is missing, as are `task.id` and `work_item_id`"))
     return [violation.at(name) for violation in found]
 
 
 def _schema_of(name: str, document: dict[str, Any]) -> str:
     if name.endswith((MANIFEST_SUFFIX, DRAFT_SUFFIX)) or document.keys() & PACKET_KEYS:
         return "manifest"
-    return (
-        "receipt"
-        if "overall" in document
-        else "acceptance"
-        if "finding_id" in document
-        else "packet"
-    )
+    if "overall" in document:
+        return "receipt"
+    return "acceptance" if "finding_id" in document else "packet"
