@@ -12,7 +12,7 @@ from pathlib import Path
 from gptodo_proof.system import posix
 from gptodo_proof.system.environment import without_git_variables
 
-KEPT_BYTES = 3 << 20  # of the head, and again of the tail
+KEPT_BYTES = 2 << 20  # of the head, and again of the tail
 _MARKER = "GPTODO_PROOF_RUN"  # inherited, so it finds the descendants that left the group
 _POLL_SECONDS = 0.05
 
@@ -59,10 +59,13 @@ class Process:
             return None
         return 128 - code if code < 0 else code
 
-    def stop(self) -> Run:
-        """Kill whatever is left of the process tree, and return what it printed."""
+    def stop(self, *, daemons_too: bool = False) -> Run:
+        """Kill whatever is left of the process tree, and return what it printed.
+
+        A daemon that a finished command detached, such as Gradle's, stays unless `daemons_too`.
+        """
         exit_code, seconds = self.wait(0), time.monotonic() - self._started
-        if exit_code is None:
+        if exit_code is None or daemons_too:
             self._kill_descendants()
         posix.kill_group(self._child.pid)
         self._child.wait()
@@ -128,4 +131,4 @@ def background(command: str, *, cwd: Path, env: Mapping[str, str]) -> Iterator[P
     try:
         yield process
     finally:
-        process.stop()
+        process.stop(daemons_too=True)

@@ -71,3 +71,11 @@ def test_the_variables_that_git_sets_for_hooks_are_removed(tmp_path, monkeypatch
     for name in ("GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE", "GIT_AUTHOR_DATE", "GIT_EDITOR"):
         monkeypatch.setenv(name, "set")
     assert run("env | grep '^GIT_.*=set'", tmp_path).output == "GIT_EDITOR=set\n"
+
+
+def test_a_server_that_daemonises_is_stopped_too(tmp_path):
+    with process.background(
+        f"({LEAVER} > pid 2>&1 &) ; until [ -s pid ]; do sleep 0.05; done", cwd=tmp_path, env={}
+    ) as server:
+        assert server.wait(120) == 0
+    assert has_ended(int((tmp_path / "pid").read_text()))
