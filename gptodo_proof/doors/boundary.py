@@ -17,8 +17,11 @@ USAGE, INTERNAL, INTERRUPTED = 3, 4, 130
 
 def guarded(action: Callable[[], int], *, as_json: bool = False) -> int:
     posix.interrupt_on_termination()
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
+    for name in ("stdout", "stderr"):
+        stream = getattr(sys, name)
+        if stream is None:  # closed by a caller who wants only the exit code
+            setattr(sys, name, io.StringIO())
+        elif isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
         return action()

@@ -23,7 +23,9 @@ def main(arguments: list[str]) -> int:
     if verb == "close-check":
         from gptodo_proof.doors.cli import app
 
-        return app.main([verb, *rest])
+        folder = _tasks_folder()
+        by_search = folder.is_dir() and not os.environ.get("GPTODO_TASKS_DIR")
+        return app.main([verb, *([f"--root={folder}"] if by_search else []), *rest])
 
     def gate_then_pass_on() -> int:
         if verb == "edit" and (refused := _gate_edit(rest)):

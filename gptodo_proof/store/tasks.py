@@ -8,9 +8,11 @@ from pathlib import Path
 
 from gptodo_proof.formats.task import parse_task
 from gptodo_proof.model.errors import GateError
+from gptodo_proof.model.policy import POLICY_FILE
 from gptodo_proof.model.task import Task
 from gptodo_proof.store.index import contents, names_by_path
 from gptodo_proof.store.layout import TASK_SUFFIXES, is_ours
+from gptodo_proof.system.git import split_nul
 from gptodo_proof.system.trees import Tree
 
 
@@ -50,7 +52,8 @@ def find_task(tree: Tree, folders: tuple[str, ...], name: str) -> Task:
         listed = "".join(f"\n  {path}" for path in sorted(matches))
         raise GateError(f'"{name}" names {len(matches)} tasks; give the path of one:{listed}')
     if not matches or (data := tree.read(matches[0])) is None:
-        raise UnknownTask(f'no task is named "{name}"; {_suggestion(name, names, folders)}')
+        hint = _unlisted(tree, name, names) or _suggestion(name, names, folders)
+        raise UnknownTask(f'no task is named "{name}"; {hint}')
     return parse_task(matches[0], data)
 
 
@@ -66,6 +69,16 @@ def _by_path(
         if found := [spelling for spelling in (path, f"{path}.md") if spelling in names]:
             return found[:1]
     return []
+
+
+def _unlisted(tree: Tree, name: str, names: dict[str, list[str]]) -> str:
+    """A hint for a task that lies outside the task folders, as in a monorepo."""
+    wanted = f"/{_folded(Path(name).name).removesuffix('.md')}.md"
+    files = split_nul(tree.repo.run("ls-files", "-z", "--cached", "--others", "--exclude-standard"))
+    for path in files:
+        if _folded(path).endswith(wanted) and path not in names and not is_ours(path):
+            return f'for {path}, list "{Path(path).parent}" in [tasks] dirs of {POLICY_FILE}'
+    return ""
 
 
 def _suggestion(name: str, names: dict[str, list[str]], folders: tuple[str, ...]) -> str:

@@ -93,6 +93,15 @@ def test_an_ambiguous_name_lists_the_candidates(desk):
     assert desk.close_check("tasks/fix-discount.md").exit == 1
 
 
+def test_a_task_outside_the_task_folders_says_how_to_list_it(desk):
+    desk.write("apps/shop/tasks/a.md", GATED)
+    assert 'list "apps/shop/tasks" in [tasks] dirs' in desk.close_check("a").json["error"]
+
+
+def test_the_exit_code_holds_with_nowhere_to_print(desk):
+    assert desk.run("sh", "-c", "gptodo-proof close-check fix-discount >&- 2>&-").exit == 1
+
+
 def test_the_project_may_be_named_from_outside(desk):
     desk.prove()
     assert desk.cli("close-check", "fix-discount", "--root", desk.root, cwd="..").exit == 0

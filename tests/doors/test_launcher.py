@@ -66,6 +66,7 @@ def test_an_edit_to_done_goes_through_only_with_proof(desk, launcher):
         ("--tasks-dir repo/tasks edit fix-discount --set state done", ".."),
         ("--tasks-dir=repo/tasks close-check fix-discount", ".."),
         ("edit fix-discount --set state done", "projects/nested"),
+        ("close-check fix-discount", "projects/nested"),
         ("edit inner --set state done", "agent"),
     ],
 )
