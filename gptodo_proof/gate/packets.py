@@ -35,7 +35,7 @@ def resolve(task: Task, index: ManifestIndex, policy: Policy) -> Resolution:
         except FormatError as error:
             findings.append(Finding(Code.UNREADABLE_MANIFEST, str(error), _repair(path), path))
             continue
-        if not _is_for_a_namesake(manifest, task, tree):
+        if not is_for_a_namesake(manifest.task_path, task, tree):
             manifests.append(manifest)
     # A retry that left no packet says nothing, unless it says that it failed.
     speaking = [manifest for manifest in manifests if manifest.packet or manifest.failed]
@@ -62,13 +62,13 @@ def _repair(path: str) -> str:
     return f"repair or delete {path}; gptodo-proof validate shows when it is sound"
 
 
-def _is_for_a_namesake(manifest: Manifest, task: Task, tree: Tree) -> bool:
-    if manifest.task_path in ("", task.path):
+def is_for_a_namesake(named_path: str, task: Task, tree: Tree) -> bool:
+    if named_path in ("", task.path) or "\0" in named_path:
         return False
-    data = tree.read(manifest.task_path)
+    data = tree.read(named_path)
     if data is None:
         return False
-    other = parse_task(manifest.task_path, data)
+    other = parse_task(named_path, data)
     return bool(other.names & task.names or set(other.tracking) & set(task.tracking))
 
 

@@ -8,7 +8,7 @@ from functools import cached_property
 from gptodo_proof.formats.manifest import parse_manifest
 from gptodo_proof.formats.task import parse_task
 from gptodo_proof.gate.lab import Lab
-from gptodo_proof.gate.packets import Resolution
+from gptodo_proof.gate.packets import Resolution, is_for_a_namesake
 from gptodo_proof.gate.workspace import Workspace
 from gptodo_proof.model.board import REPORT_MARK
 from gptodo_proof.model.errors import FormatError, GateError
@@ -40,7 +40,7 @@ class _ViewedTree(WorkTree):
         for path in paths:
             try:
                 found |= super().read_all([path])
-            except GateError as error:
+            except (GateError, UnicodeError) as error:
                 self.unopened[path] = str(error)
         return found
 
@@ -97,7 +97,7 @@ class Survey:
 
     def belongs_to(self, task: Task, named_path: str) -> bool:
         """Whether a file that names this task path is for `task`, and not for a namesake."""
-        return named_path in ("", task.path) or self.tree.read(named_path) is None
+        return not is_for_a_namesake(named_path, task, self.tree)
 
     def _time(self, manifest: Manifest) -> datetime:
         return manifest.time or self._commit_times.get(manifest.path, _UNCOMMITTED)
