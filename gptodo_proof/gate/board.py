@@ -103,27 +103,26 @@ class _Dossier:
             if self.packet_changed:
                 change = self._packet_change()
             elif self.today.acceptances and not any(f.refuses for f in self.today.findings):
-                change = "a reviewer has accepted what refused it"
+                change = "a reviewer has accepted its findings"
             else:
                 return refused, _refusal(receipt), check
-            return refused if self.done else Standing.STALE, f"refused; since then {change}", check
+            return refused if self.done else Standing.STALE, f"{change} since it was refused", check
         if change := next(self._changes(receipt), ""):
-            return Standing.STALE, f"passed; since then {change}", check
+            return Standing.STALE, f"{change} since it passed", check
         close = "" if self.done else rules.command_for("close", task)
         return Standing.PROVEN, receipt.strength.value, close
 
     def _changes(self, receipt: Receipt) -> Iterator[str]:
         """What keeps a PASS from speaking for the task as it is now."""
         policy = self.survey.policy
-        if self.packet_changed:
+        if self.packet_changed or self.packets.findings:
             yield self._packet_change()
         if self.code_changed and not self.settled:
             yield "the code has changed"
         if receipt.digests.get("policy") != policy.digest and not self.settled:
             yield "the policy has changed"
         if added := [check for check in self.task.checks if check not in receipt.checks]:
-            yield f"the task also demands {', '.join(added)}"
-        yield from (f"this went wrong: {f.message}" for f in self.packets.findings)
+            yield f"the task has come to demand {', '.join(added)}"
         if self.packets.latest and self.packets.latest.failed:
             yield "a worker has failed"
         for acceptance in receipt.acceptances:
@@ -131,10 +130,9 @@ class _Dossier:
                 yield f"the acceptance of {acceptance.finding_id} was withdrawn"
 
     def _packet_change(self) -> str:
-        if self.packets.latest:
-            return "a newer packet was recorded"
-        doubt = self.packets.findings
-        return f"this went wrong: {doubt[0].message}" if doubt else "its packet was removed"
+        if doubts := self.packets.findings:
+            return f"the latest packet has come into doubt ({doubts[0].message})"
+        return "a newer packet was recorded" if self.packets.latest else "its packet was removed"
 
     def _is_open(self, finding: Finding) -> bool:
         # A warning that nobody can accept would keep a closed task in the queue for ever.

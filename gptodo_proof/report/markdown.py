@@ -69,7 +69,7 @@ def _lead(receipt: Receipt) -> Iterator[str]:
 
 def _findings(receipt: Receipt, findings: Sequence[Finding]) -> Iterator[str]:
     for finding in findings:
-        title, _, details = plain(finding.message).strip().partition("\n")
+        title, _, details = plain(wording.unlabelled(finding)).strip().partition("\n")
         yield f"**{finding.code}** · {words(title)}"
         if details.strip():
             yield fenced(details, "diff")
@@ -121,8 +121,8 @@ def _ledger(receipt: Receipt) -> Iterator[str]:
         change = f"**{row.change}**" if row.change in wording.WORRYING else row.change
         cells = (
             code(row.test),
-            words(row.before) or "absent",
-            words(row.after) or "absent",
+            code(row.before) or "absent",
+            code(row.after) or "absent",
             change,
         )
         table.append(f"| {' | '.join(map(cell, cells))} |")

@@ -6,7 +6,7 @@ from gptodo_proof.report.plain import one_line, plain
 
 # GitHub makes mentions, links, references, emoji and formulae of these after it has undone
 # every escape. Only code is left alone.
-_LIVE_WORD = re.compile(r"@\w|//|www\.|#\d|\bGH-\d|:[\w+-]{1,40}:|\$|mailto:|xmpp:", re.IGNORECASE)
+_LIVE_WORD = re.compile(r"(?i)@[\w-]|//|www\.|#\d|\bGH-\d|(?<!:):[\w+-]{1,40}:|\$")
 _MARKUP = re.compile(r"[\\`*\[\]|~#]|(?<![^\W_])_|_(?![^\W_])")
 _BLOCK_START = re.compile(r"^(\d*)((?<=\d)[.)](?= |$)|(?<!\d)[-+=:])")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
@@ -15,7 +15,7 @@ _LONG_RUN = re.compile(r"`{40}(?=`)")
 
 
 def words(text: str) -> str:
-    """One line of prose, safe in a heading, a list item or a table cell."""
+    """One line of prose, safe in a heading, a paragraph or a list item."""
     spelt = (
         code(word)
         if _LIVE_WORD.search(word)
@@ -34,8 +34,8 @@ def code(text: str) -> str:
 
 
 def cell(markdown: str) -> str:
-    """For a table, where a pipe ends the cell even inside code."""
-    return re.sub(r"(?<!\\)\|", r"\\|", markdown)
+    """Inline code for a table, where a pipe would end the cell."""
+    return markdown.replace("|", "\\|")
 
 
 def fenced(text: str, language: str = "text") -> str:

@@ -44,9 +44,8 @@ def _rebuilt(value: Any) -> Any:
         return _masked_text(value) if value else value
     if isinstance(value, tuple | list):
         return type(value)(map(_rebuilt, value))
-    if isinstance(value, Finding):  # its subject is never shown, and its id comes from it
-        message, remedy = _rebuilt((value.message, value.remedy))
-        return dataclasses.replace(value, message=message, remedy=remedy)
+    if isinstance(value, Finding):  # its id comes from its subject, and must not change
+        value = dataclasses.replace(value, kept_id=value.id)
     if isinstance(value, dict):
         return {_rebuilt(key): _rebuilt(item) for key, item in value.items()}
     if hasattr(value, "__dataclass_fields__"):

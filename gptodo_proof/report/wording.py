@@ -55,15 +55,21 @@ def summary(receipt: Receipt) -> str:
     concerns, outcomes = Concerns.of(receipt), receipt.outcomes
     passed = sum(outcome.passed for outcome in outcomes)
     counts = {
+        "refusal": len(concerns.refusals),
         "warning": len(concerns.warnings),
         "open gap": len(concerns.gaps) + len(concerns.admitted),
         "acceptance": len(receipt.acceptances),
         "unverified note": len(receipt.notes),
         "earlier attempt": len(receipt.attempts),
     }
-    checked = f"{passed} of {counted(len(outcomes), 'check')} passed"
+    checked = f"Evidence: {passed} of {len(outcomes)} passed"
     others = (counted(number, noun) for noun, number in counts.items() if number)
     return " · ".join([checked if outcomes else "Nothing was checked", *others])
+
+
+def unlabelled(finding: Finding) -> str:
+    """Its message, for a place that already shows its code."""
+    return finding.message.removeprefix(f"{finding.code.replace('-', ' ')}: ")
 
 
 def refusal_heading(receipt: Receipt) -> str:
@@ -72,6 +78,8 @@ def refusal_heading(receipt: Receipt) -> str:
 
 
 def since(row: Row) -> str:
+    if not (row.code_changed or row.packet_changed):
+        return "the code and the packet are the same"
     code = "the code has changed" if row.code_changed else "the code is the same"
     return f"{code}; {'the packet has changed' if row.packet_changed else 'the packet is the same'}"
 

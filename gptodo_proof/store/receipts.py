@@ -1,6 +1,7 @@
 """Each task's latest receipt."""
 
 import dataclasses
+import re
 import stat
 from collections.abc import Callable
 
@@ -52,6 +53,9 @@ def _sound(receipt: Receipt, version: object) -> Receipt:
     for attempt in receipt.attempts:
         texts += attempt.at, attempt.claim, *attempt.reasons
     sound = version == SCHEMA_VERSION and all(type(f.accepted) is bool for f in receipt.findings)
+    # Ids go into file names, and into commands that a reviewer copies.
+    ids = [*(f.id for f in receipt.findings), *(a.finding_id for a in receipt.acceptances)]
+    sound &= all(re.fullmatch(r"[a-z-]{1,40}-[0-9a-f]{4,64}", name) for name in ids)
     for ran in receipt.outcomes:
         cited = ran.evidence
         texts += ran.command, ran.reason, ran.remedy, ran.note, ran.output
@@ -59,7 +63,7 @@ def _sound(receipt: Receipt, version: object) -> Receipt:
         sound &= isinstance(ran.seconds, int | float) and abs(ran.seconds) < _LONGEST_RUN
         sound &= isinstance(ran.exit_code, int | None) and isinstance(ran.tests, SuiteRun | None)
     if not (sound and all(isinstance(text, str) for text in texts)):
-        raise ValueError("a value is of the wrong type")
+        raise ValueError("a value is not of its form")
     return receipt
 
 
