@@ -77,7 +77,7 @@ def current_spell(history: list[Version], policy: Policy) -> list[Version]:
 
 def earlier_closure(task: Task, history: list[Version], policy: Policy) -> str | None:
     """The last commit in which the task was done before it was reopened."""
-    versions = iter(history)
+    versions = (version for version in history if version.task)  # deleting is not reopening
     if task.is_done(policy.done_states):
         next((version for version in versions if not _is_done(version, policy)), None)
     return next((version.commit for version in versions if _is_done(version, policy)), None)
