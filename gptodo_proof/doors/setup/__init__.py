@@ -1,0 +1,1 @@
+"""What `init` puts into a repository, `uninstall` takes out, and `doctor` examines."""

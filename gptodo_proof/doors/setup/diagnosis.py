@@ -1,0 +1,178 @@
+"""The ways in which a gate can be silently off, each with its fix."""
+
+import difflib
+import os
+import re
+import shlex
+import shutil
+import subprocess
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from gptodo_proof.doors import shim
+from gptodo_proof.doors.agent import settings as claude
+from gptodo_proof.doors.setup import framework, git_hook, ignores
+from gptodo_proof.doors.setup.blocks import block_in, read_text
+from gptodo_proof.doors.setup.hook_site import HOOK, HookSite
+from gptodo_proof.formats.front_matter import read_front_matter
+from gptodo_proof.formats.task import CHECK_KEYS
+from gptodo_proof.formats.text import decode
+from gptodo_proof.gate.bench import some_of
+from gptodo_proof.gate.demands import is_known_check, nearest_check
+from gptodo_proof.gate.workspace import Workspace
+from gptodo_proof.model.errors import GateError
+from gptodo_proof.model.findings import Severity
+from gptodo_proof.model.policy import POLICY_FILE
+from gptodo_proof.model.task import Task
+from gptodo_proof.store.layout import proof_home
+from gptodo_proof.system.git import Repo
+
+_INIT = "gptodo-proof init"
+
+
+@dataclass(frozen=True)
+class Ailment:
+    code: str
+    message: str
+    remedy: str
+    severity: Severity = Severity.ERROR
+
+
+def diagnose(repo: Repo) -> list[Ailment]:
+    found: list[Ailment] = []
+    for examine in (hook_ailments, _ignored_proof, _policy_and_tasks, _launcher, _claude_hooks):
+        try:
+            found.extend(examine(repo))
+        except GateError as error:
+            found.append(Ailment("unreadable-file", str(error), "correct that file"))
+    return found
+
+
+def hook_ailments(repo: Repo) -> Iterator[Ailment]:
+    site = HookSite.of(repo)
+    entry = framework.find_entry(site.framework_config) if site.runs_framework else None
+    scripts = [site.script]
+    if site.is_global and site.runs_repository_hook and site.own_script:
+        scripts.append(site.own_script)
+    if site.runs_framework:
+        scripts.append(site.script.with_name(f"{HOOK}.legacy"))
+    callers = [script for script in scripts if _calls_us(read_text(script))]
+
+    if not callers and entry is None:
+        yield _no_hook(site)
+    elif not site.is_called:
+        yield _hook_not_runnable(site)
+    elif entry and not callers and not framework.runs_on_commit(entry):
+        message = f"our entry in {site.shown(site.framework_config)} does not run on commit"
+        yield Ailment("hook-not-called", message, "give it `stages: [pre-commit]`")
+    elif entry and framework.HOOK_ID in os.environ.get("SKIP", ""):
+        yield Ailment("hook-not-called", "SKIP names our hook", "unset SKIP")
+    elif site.is_husky and os.environ.get("HUSKY") == "0":
+        yield Ailment("hook-not-called", "HUSKY=0 turns every hook off", "unset HUSKY")
+    for script in [*callers, git_hook.gate_script(repo)]:
+        if (python := _python_of(script)) and not _has_us(python):
+            message = f"{site.shown(script)} starts {python}, which no longer has gptodo-proof"
+            yield Ailment("tool-gone", message, _INIT)
+            break
+
+
+def _calls_us(script: str) -> bool:
+    return bool(block_in(script) or re.search(r"(?m)^[^#\n]*gptodo.proof.*pre-commit", script))
+
+
+def _no_hook(site: HookSite) -> Ailment:
+    own = site.own_script
+    if site.is_global:
+        message = f"core.hooksPath sends git to {site.folder}, which does not call the gate"
+        script = f'"$(git rev-parse --git-common-dir)/hooks/{HOOK}"'
+        remedy = (
+            f"git config core.hooksPath {shlex.quote(str(site.repo.common_dir / 'hooks'))}"
+            f" && {_INIT}\nor, to keep the hooks there running, add to its {HOOK}:\n"
+            f"[ ! -x {script} ] || {script} || exit"
+        )
+        return Ailment("hook-not-called", message, remedy)
+    if own and own != site.script and _calls_us(read_text(own)):
+        message = f"git never calls {site.shown(own)}: core.hooksPath is {site.shown(site.folder)}"
+        return Ailment("hook-not-called", message, _INIT)
+    return Ailment("hook-missing", f"{site.shown(site.script)} does not call the gate", _INIT)
+
+
+def _hook_not_runnable(site: HookSite) -> Ailment:
+    if site.is_husky:
+        message = f"husky has not generated {site.shown(site.folder)} in this checkout"
+        return Ailment("hook-not-called", message, "npx husky")
+    message = f"git skips {site.shown(site.script)}, which is not executable"
+    return Ailment("hook-not-called", message, f"chmod +x {shlex.quote(str(site.script))}")
+
+
+def _python_of(script: Path) -> str:
+    found = re.search(r"(?m)^ *python=(.+)$", block_in(read_text(script)))
+    return shlex.split(found[1])[0] if found else ""
+
+
+def _has_us(python: str) -> bool:
+    command = [python, "-P", "-c", "import gptodo_proof"]
+    runnable = os.access(python, os.X_OK)
+    return runnable and subprocess.run(command, capture_output=True, check=False).returncode == 0
+
+
+def _ignored_proof(repo: Repo) -> Iterator[Ailment]:
+    if sources := sorted(set(ignores.ignored_proof(repo).values())):
+        message = f"git ignores manifests, receipts or acceptances, by {' and '.join(sources)}"
+        yield Ailment("proof-ignored", message, _INIT)
+
+
+def _policy_and_tasks(repo: Repo) -> Iterator[Ailment]:
+    workspace = Workspace(repo)
+    yield from _unknown_checks(workspace.policy.checks, f"[gate] checks of {POLICY_FILE}")
+    if repo.head and repo.text("status", "--porcelain", "--ignored", "--", POLICY_FILE):
+        message = f"the commit hook and audit do not see the uncommitted {POLICY_FILE}"
+        yield Ailment("policy-differs", message, "commit it, on its own", Severity.WARNING)
+    tasks = [task for task in workspace.tasks() if not task.is_done(workspace.policy.done_states)]
+    for task in tasks:
+        yield from _unknown_checks(task.checks, task.path)
+        if task.problem:
+            yield Ailment("unreadable-task", task.problem, "correct that line")
+        elif not task.gated:
+            yield from _misspelt_opt_in(task, workspace.tree.read(task.path) or b"")
+    if ignored := repo.ignored(task.path for task in tasks if task.gated):
+        message = f"git ignores gated tasks, so no commit closes them: {some_of(ignored)}"
+        yield Ailment("task-ignored", message, f"git add -f -- {shlex.join(ignored)}")
+
+
+def _unknown_checks(checks: tuple[str, ...], place: str) -> Iterator[Ailment]:
+    for check in checks:
+        if not is_known_check(check):
+            yield Ailment(
+                "unknown-check", f'{place}: unknown check "{check}"', nearest_check(check)
+            )
+
+
+def _misspelt_opt_in(task: Task, data: bytes) -> Iterator[Ailment]:
+    front = read_front_matter(decode(data).text)
+    keys = [field.key for field in front.fields] if front else []
+    for key in set(difflib.get_close_matches(CHECK_KEYS[0], keys, cutoff=0.8)) - set(CHECK_KEYS):
+        message = f"{task.path} is not gated: nothing reads its `{key}`"
+        yield Ailment("misspelt-opt-in", message, f"rename it to {CHECK_KEYS[0]}")
+
+
+def _launcher(repo: Repo) -> Iterator[Ailment]:
+    if shim.launcher_is_first_on_path():
+        return
+    first = shutil.which(shim.NAME)
+    cause = f"{first} comes first on PATH" if first else "no gptodo is on PATH"
+    message = f"`gptodo close-check` does not work: {cause}"
+    folders = [*map(Path, os.get_exec_path()), proof_home() / "bin"]
+    if launcher := next(filter(shim.is_launcher, (f / shim.NAME for f in folders)), None):
+        yield Ailment("wrong-gptodo", message, shim.path_line(launcher))
+    else:  # commits are gated all the same
+        yield Ailment("no-launcher", message, "gptodo-proof shim install", Severity.WARNING)
+
+
+def _claude_hooks(repo: Repo) -> Iterator[Ailment]:
+    project = repo.root / claude.PROJECT_SETTINGS
+    files = (project, project.with_suffix(".local.json"), Path.home() / claude.PROJECT_SETTINGS)
+    if project.parent.is_dir() and not any(map(claude.is_armed, files)):
+        message = "Claude Code's claims are not checked when it stops"
+        yield Ailment("not-armed", message, "gptodo-proof arm", Severity.WARNING)

@@ -1,0 +1,51 @@
+"""Verdicts as GitHub Actions shows them: annotations, and a step summary."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from gptodo_proof.model.findings import Finding
+from gptodo_proof.model.receipt import Receipt
+from gptodo_proof.report.markdown import to_markdown
+from gptodo_proof.report.plain import one_line, plain
+from gptodo_proof.report.text import headline
+
+_LARGEST_SUMMARY = 900_000  # GitHub drops one that exceeds 1 MiB
+_IN_MESSAGE = str.maketrans({"%": "%25", "\n": "%0A"})
+_IN_PROPERTY = str.maketrans({"%": "%25", "\n": "%0A", ":": "%3A", ",": "%2C"})
+
+
+def annotations(receipts: Sequence[Receipt], warnings: Sequence[Finding]) -> Iterator[str]:
+    for receipt in receipts:
+        for finding in receipt.findings:
+            if not finding.accepted:
+                yield _annotation(finding, receipt.task_id, file=receipt.task_path, line="1")
+    yield from (_annotation(finding, finding.subject) for finding in warnings)
+
+
+def _annotation(finding: Finding, task_id: str, **place: str) -> str:
+    properties = {**place, "title": f"{task_id} ({finding.code})"}
+    spelt = ",".join(f"{k}={plain(text).translate(_IN_PROPERTY)}" for k, text in properties.items())
+    message = plain(f"{finding.message}\nnext: {finding.remedy}").translate(_IN_MESSAGE)
+    return f"::{'error' if finding.refuses else 'warning'} {spelt}::{message}"
+
+
+def step_summary(heading: str, receipts: Sequence[Receipt], warnings: Sequence[Finding]) -> str:
+    rows = [f"- **{headline(r.verdict)}** {_code(r.task_id)} {_code(r.claim)}" for r in receipts]
+    rows += (f"- warning: {_code(finding.message)}" for finding in warnings)
+    parts = ["## gptodo-proof", _code(heading), "\n".join(rows)]
+    room = _LARGEST_SUMMARY - len("".join(parts).encode(errors="replace"))
+    for receipt in sorted(receipts, key=lambda receipt: not receipt.verdict.exit_code):
+        details = f"---\n\n{to_markdown(receipt)}"
+        room -= len(details.encode(errors="replace"))
+        if room < 0:
+            parts.append("The other receipts are in the job's log.")
+            break
+        parts.append(details)
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _code(text: str) -> str:
+    """A code span, in which nothing is Markdown or HTML."""
+    words = one_line(text)[:300]
+    fence = "`" * (1 + max(map(len, re.findall("`+", words)), default=0))
+    return f"{fence} {words} {fence}" if words else ""

@@ -1,0 +1,58 @@
+"""The parents that the commit being made will have. Git does not tell its pre-commit hook."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from gptodo_proof.system.git import Repo
+
+_AMEND = ("--am", "--ame", "--amen", "--amend")  # git takes any unambiguous prefix
+_TAKES_A_VALUE = re.compile(r"-[aeinopqsvz]*[mFCct]|--(?:message|file|author|date|trailer)")
+
+
+def merged_commits(repo: Repo) -> list[str]:
+    """A squash, a cherry-pick or a rebase has none: its commit is new work on HEAD."""
+    file = repo.git_dir / "MERGE_HEAD"
+    return file.read_text().split() if file.exists() else []
+
+
+def parents_of(repo: Repo, commit: str) -> list[str]:
+    return repo.text("rev-parse", f"{commit}^@").split()
+
+
+def is_amending(repo: Repo) -> bool:
+    if (arguments := _git_command_line(repo)) is not None:
+        return _asks_to_amend(arguments)
+    # An amend keeps the author date. This sign comes second: two commits can share a second.
+    if any((repo.git_dir / name).exists() for name in ("MERGE_HEAD", "CHERRY_PICK_HEAD")):
+        return False
+    date = os.environ.get("GIT_AUTHOR_DATE", "").partition(" ")[0]
+    return (
+        bool(date) and date == "@" + repo.text("rev-list", "-1", "--format=%at", "HEAD").split()[-1]
+    )
+
+
+def _git_command_line(repo: Repo) -> list[str] | None:
+    """That of the git which started this hook, however many hook managers lie between."""
+    import psutil
+
+    try:
+        process = psutil.Process().parent()
+        while process and process.name() not in ("git", "git-commit"):
+            process = process.parent()
+        return process.cmdline() if process and Path(process.cwd()) == repo.root else None
+    except psutil.Error:
+        return None
+
+
+def _asks_to_amend(arguments: Sequence[str]) -> bool:
+    words, amend = iter(arguments), False
+    for word in words:
+        if word == "--":
+            break
+        if _TAKES_A_VALUE.fullmatch(word):
+            next(words, None)
+        elif word in (*_AMEND, "--no-amend"):
+            amend = word in _AMEND
+    return amend
