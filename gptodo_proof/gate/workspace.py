@@ -2,7 +2,6 @@
 
 import dataclasses
 import os
-import shlex
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
@@ -16,7 +15,6 @@ from gptodo_proof.model.findings import Code, Finding, warning
 from gptodo_proof.model.policy import POLICY_FILE
 from gptodo_proof.model.receipt import Receipt
 from gptodo_proof.model.task import Task
-from gptodo_proof.store import layout
 from gptodo_proof.store.policies import policy_of, tasks_dir_override
 from gptodo_proof.store.tasks import all_tasks, find_task
 from gptodo_proof.system.git import Repo
@@ -76,8 +74,7 @@ class Workspace:
 
     def ignore_warnings(self, paths: Iterable[str]) -> Iterator[Finding]:
         for path in self.repo.ignored(paths):
-            lines = " ".join(map(shlex.quote, layout.IGNORE_EXCEPTIONS))
-            remedy = f"gptodo-proof init, or add these lines to .gitignore: {lines}"
+            remedy = "gptodo-proof init, which adds the exceptions that your .gitignore needs"
             yield warning(Code.PROOF_IGNORED, f"git ignores {path}", remedy, path)
 
     def _policy_warnings(self) -> Iterator[Finding]:

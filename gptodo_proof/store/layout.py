@@ -18,13 +18,6 @@ RECEIPTS = f"{STATE}/receipts"
 ACCEPTANCES = f"{STATE}/acceptances"
 CLAIM_REPORT = "proof-report.md"
 TASK_SUFFIXES = (".md",)
-# .gitignore lines that keep proof in git where the files under state/ are ignored.
-IGNORE_EXCEPTIONS = (
-    f"!/{STATE}/**/",
-    f"!/{STATE}/**/*{MANIFEST_SUFFIX}",
-    f"!/{RECEIPTS}/**",
-    f"!/{ACCEPTANCES}/**",
-)
 
 
 def proof_home() -> Path:

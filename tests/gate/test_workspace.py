@@ -105,8 +105,8 @@ def test_record_and_close_tell_of_an_ignored_manifest_with_a_fix_that_works(desk
     desk.write(".gitignore", "state/**/*.json\n")
     for result in (desk.record("--json"), desk.cli("close", "fix-discount", "--json")):
         assert (result.exit, result.warnings) == (0, {"proof-ignored"})
-    lines = result.json["findings"][0]["remedy"].split("'")[1::2]
-    desk.write(".gitignore", "\n".join(["state/**/*.json", *lines]))
+    assert result.json["findings"][0]["remedy"].startswith("gptodo-proof init")
+    assert desk.cli("init").exit == 0
     assert desk.record("--json").warnings == set()
 
 
