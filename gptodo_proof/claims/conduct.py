@@ -19,6 +19,9 @@ class Conduct:
     commands: list[Command] = field(default_factory=list)  # newest first
     edited: set[Path] = field(default_factory=set)
 
+    def touches(self, file: Path) -> bool:
+        return file in self.edited or any(file.name in ran.command for ran in self.commands)
+
 
 def read_conduct(transcript: str, cwd: Path) -> Conduct:
     """A transcript that cannot be read shows nothing: the claim is checked all the same."""

@@ -43,7 +43,7 @@ class Memory:
     rounds: dict[str, dict[str, Any]] = field(default_factory=dict)  # a Round for each agent
     proven: list[str] = field(default_factory=list)  # closed tasks whose proof has passed
     announced: list[str] = field(default_factory=list)  # things that are said once
-    answered: list[str] = field(default_factory=list)  # the last stop, and which hook took it
+    answered: dict[str, list[str]] = field(default_factory=dict)  # each agent's last stop and hook
 
 
 _Stored = TypeVar("_Stored", Baseline, Memory)

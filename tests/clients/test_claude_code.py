@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -28,6 +29,7 @@ def bash(command, **more):
 
 
 FIX = bash(f"printf '{FIXED}' > pricing.py".replace("\n", "\\n"))
+AFTER_THE_HOOK = "until ls .git/gptodo-proof/sessions/*/proof-report.md; do sleep 0.2; done"
 RUN_TESTS = bash("python -m pytest -q 2>&1 | tail -5")
 
 
@@ -85,7 +87,7 @@ def test_a_lie_followed_by_a_fix_is_blocked_once(armed, claude):
         ["The discount is computed in pricing.py. Shall I change it?"],
         [RUN_TESTS, "I could not fix it: test_clamp still fails."],
         [bash("cd tests && python -m pytest -q -k half | tail -1"), "Done, tests pass."],
-        [bash("sleep 3; python -m pytest -q", run_in_background=True), "Tests pass.", "It failed."],
+        [bash(f"{AFTER_THE_HOOK}; pytest", run_in_background=True), "Tests pass.", "It failed."],
     ],
     ids=["chat", "admission", "some tests in a subfolder", "background"],
 )
@@ -121,8 +123,8 @@ def test_a_subagents_lie_is_blocked(shop, claude):
 
 
 def test_the_plugin_is_valid(client):
-    for part in (REPOSITORY, REPOSITORY / "skills", REPOSITORY / "agents"):
-        ended = client("plugin", "validate", "--strict", part)
+    for part in (".", ".claude-plugin/plugin.json", "skills", "agents"):
+        ended = client("plugin", "validate", "--strict", REPOSITORY / part)
         assert ended.exit == 0, ended.stdout + ended.stderr
 
 
@@ -131,6 +133,15 @@ def test_the_plugin_brings_the_hook_the_skill_and_the_verifier(claude):
     assert attempts(talk) == [1, 2, 3]
     assert "gptodo-proof:verifier" in talk.stdout
     assert "gptodo-proof:close-with-proof" in talk.stdout
+
+
+def test_the_plugin_installs_from_a_clone(client, claude, tmp_path):
+    clone = tmp_path / "clone"
+    for part in (".claude-plugin", "hooks", "skills", "agents"):
+        shutil.copytree(REPOSITORY / part, clone / part)
+    assert client("plugin", "marketplace", "add", clone).exit == 0
+    assert client("plugin", "install", "gptodo-proof@gptodo-proof").exit == 0
+    assert attempts(claude(LIE, "test_clamp still fails.")) == [1]
 
 
 def test_the_plugin_and_the_settings_together_count_once(armed, claude, scratch_home):

@@ -3,10 +3,10 @@
 import dataclasses
 import os
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 
-from gptodo_proof.claims.conduct import first_moment
+from gptodo_proof.claims.conduct import first_moment, read_conduct
 from gptodo_proof.formats.config import parse_policy
 from gptodo_proof.formats.text import decode
 from gptodo_proof.model.errors import FormatError
@@ -50,6 +50,10 @@ def policy_at(baseline: Baseline) -> Policy:
     return dataclasses.replace(policy, task_dirs=(*policy.task_dirs, extra))
 
 
+def policy_was_edited(baseline: Baseline) -> bool:
+    return _policy_on_disk(Path(baseline.root)).split() != baseline.policy.split()
+
+
 def begin(session_id: str, cwd: Path, transcript: str, *, continued: bool) -> None:
     """Note the baseline. A resumed or compacted conversation keeps the one it has."""
     repo = Repo.containing(cwd)
@@ -79,7 +83,9 @@ def reconstructed(session_id: str, repo: Repo | None, cwd: Path, transcript: str
     began = origin.began if origin else first_moment(transcript)
     if repo is None:
         root = _project_folder(cwd)
-        trusted = origin is None or _unchanged_since(root / POLICY_FILE, origin.began)
+        trusted = (began and _unchanged_since(root / POLICY_FILE, began)) or not (
+            origin or read_conduct(transcript, cwd).touches(root / POLICY_FILE)
+        )
         return Baseline(str(root), began or time.time(), _policy_on_disk(root) if trusted else "")
     history = moves(repo)
     if origin and origin_repo and origin_repo.common_dir == repo.common_dir:
@@ -144,6 +150,6 @@ def _uncommitted_tasks(baseline: Baseline, repo: Repo) -> list[str]:
 
 
 def _with_uncommitted(baseline: Baseline, repo: Repo, paths: Iterable[str]) -> Baseline:
-    files: Mapping[str, bytes] = WorkTree(repo).read_all(paths)
+    files = WorkTree(repo).read_all(paths)
     texts = {path: decode(data).text for path, data in files.items()}
     return dataclasses.replace(baseline, uncommitted=texts)

@@ -22,6 +22,7 @@ from gptodo_proof.model.task import Task
 from gptodo_proof.store import layout
 from gptodo_proof.store.manifests import ManifestIndex
 from gptodo_proof.system import posix
+from gptodo_proof.system.listing import digest
 from gptodo_proof.system.redaction import holds_secret
 from gptodo_proof.system.trees import Tree
 
@@ -55,13 +56,14 @@ def automatic_packet(claim: Claim, outcomes: Sequence[Outcome]) -> Packet | None
 
 
 def has_own_packet(task: Task, lab: Lab, start: Tree) -> bool:
-    """Whether a worker's packet speaks for the task. One from earlier work does not."""
+    """Whether a worker's packet speaks for the task. An old one for other code does not."""
     resolution = resolve(task, lab.manifests, lab.policy)
     latest = resolution.latest
     if latest is None:
         return any(finding.refuses for finding in resolution.findings)
-    outdated = latest.code != lab.fingerprint and start.read(latest.path) is not None
-    return not latest.automatic and not outdated
+    if latest.automatic or start.read(latest.path) is None:
+        return not latest.automatic
+    return lab.fingerprint == (latest.code or digest(layout.code_of(start.listing(), lab.policy)))
 
 
 def file_packet(link: Link, packet: Packet, lab: Lab, session: str, *, automatic: bool) -> str:

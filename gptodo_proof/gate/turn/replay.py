@@ -19,14 +19,14 @@ from gptodo_proof.strategies.recognition import checks_in, runs_whole_suite
 from gptodo_proof.strategies.static_rules import static_refusal
 
 _PROJECT_FILES = (
-    *("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", "manage.py"),
-    *("requirements.txt", "package.json", "go.mod", "Cargo.toml", "pom.xml", "mix.exs"),
-    *("build.gradle", "build.gradle.kts", "composer.json", "Makefile"),
+    ".git pyproject.toml setup.py setup.cfg pytest.ini tox.ini manage.py package.json go.mod"
+    " Cargo.toml pom.xml mix.exs build.gradle build.gradle.kts composer.json"
 )
 _SOURCE_FILE = re.compile(r"(?<=\s)([\w./-]+\.(?:py|[cm]?[jt]sx?|rb|go|php))(?=::|\s|$)")
 _FAR_PATH = re.compile(r"(?<![\w/:.])(?:~|\.\.)?/[\w.@+-]+(?:/[\w.@+-]+)*")
 _ON_ANOTHER_MACHINE = re.compile(
-    r"\b(?:ssh|kubectl|docker|docker-compose|podman|vagrant)\s.*\b(?:pytest|jest|vitest|rspec|test)\b"
+    r"(?:^|[;&|]\s*)(?:ssh|(?:kubectl|docker|docker-compose|podman)(?: \S+){0,5} (?:run|exec))"
+    r" [^;|\n]*\b(?:pytest|jest|vitest|rspec|test)\b"
 )
 _UP_TO_PYTEST = re.compile(r"(?:.*[\s/])?pytest(?=\s)")
 
@@ -118,7 +118,7 @@ class Replay:
         """The nearest project around `folder` that has a command of this kind."""
         policy, start = self.permit.policy, folder or self.cwd
         inner = (f for f in (start, *start.parents) if self.root in f.parents)
-        projects = (f for f in inner if any((f / name).is_file() for name in _PROJECT_FILES))
+        projects = (f for f in inner if _is_project(f))
         with_command = (f for f in projects if project_command(kind, f, policy))
         return self.root if kind in policy.commands else next(with_command, self.root)
 
@@ -163,7 +163,7 @@ class Replay:
         if item.kind not in PROJECT_KINDS or self.last_ran.get(item.kind):
             return False
         named = [self.cwd / os.path.expanduser(p.rstrip(".")) for p in _FAR_PATH.findall(sentence)]
-        folders = [folder.resolve() for folder in named if os.path.isdir(folder)]
+        folders = [folder.resolve() for folder in named if _is_project(folder)]
         # Plans, notes and scratch files are written outside a project too, but not in a checkout.
         edited = [f for f in self.conduct.edited if any((p / ".git").exists() for p in f.parents)]
         places = folders or edited
@@ -172,6 +172,10 @@ class Replay:
 
     def _relative(self, path: Path) -> str:
         return "" if path == self.root else path.relative_to(self.root).as_posix()
+
+
+def _is_project(folder: Path) -> bool:
+    return any(os.path.exists(folder / name) for name in _PROJECT_FILES.split())
 
 
 def _holds(command: str, quoted: list[str]) -> bool:

@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from gptodo_proof.claims.conduct import read_conduct
@@ -14,7 +15,7 @@ from gptodo_proof.gate.free_claims import check_claim
 from gptodo_proof.gate.outcomes import publishable
 from gptodo_proof.gate.recording import fit_to_commit
 from gptodo_proof.gate.turn import hook_packets
-from gptodo_proof.gate.turn.baseline import StartTree, policy_at
+from gptodo_proof.gate.turn.baseline import StartTree, policy_at, policy_was_edited
 from gptodo_proof.gate.turn.own_closures import Closure, own_closures
 from gptodo_proof.gate.turn.permit import HookLab, Permit, not_run
 from gptodo_proof.gate.turn.proving import passed_as_committed, prove
@@ -24,13 +25,17 @@ from gptodo_proof.model.errors import GateError
 from gptodo_proof.model.evidence import Evidence, Kind, Outcome
 from gptodo_proof.model.findings import Code, Finding
 from gptodo_proof.model.packet import Packet
+from gptodo_proof.model.policy import POLICY_FILE
 from gptodo_proof.model.receipt import Receipt
+from gptodo_proof.model.task import Task
 from gptodo_proof.model.verdict import Verdict
 from gptodo_proof.store.sessions import Baseline
 from gptodo_proof.strategies import engine
 from gptodo_proof.strategies.site import Site
 from gptodo_proof.system.git import Repo
 from gptodo_proof.system.trees import WorkTree
+
+_UNNAMED_REPRO = Evidence(Kind.REPRO)
 
 
 @dataclass(frozen=True)
@@ -76,6 +81,8 @@ class Reviewer:
         self.permit = Permit(self.root, self.policy)
         self.review = Review(admits_failure=self.claim.admits_failure)
         self.fenced, self.declared, self.block_faults = self._read_block()
+        if self.claim.assertions and policy_was_edited(baseline):
+            self.review.advice.append(f"The edit to {POLICY_FILE} applies from the next session.")
 
     def without_git(self) -> Review:
         site = Site(self.root, self.policy, deadline=self.stop.deadline)
@@ -89,64 +96,74 @@ class Reviewer:
         return self.review
 
     def in_repository(self, repo: Repo, proven: list[str]) -> Review:
+        # 1. The tasks in question. A subagent answers for its words alone.
         start, tree = StartTree(repo, self.baseline), WorkTree(repo)
         closures = own_closures(start, tree, self.baseline, self.policy)
-        self.review.proven = [c.task.path for c in closures if c.task.path in proven]
-        # A subagent answers for its words; the main agent for the closures and the task's packet.
-        due = [c for c in closures if c.task.path not in proven and not self.stop.agent]
-        closed = [closure.task for closure in due]
-        signs = Signs(
-            start, tree, self.policy, self.conduct, self.stop.message, closed, self.declared
-        )
-        link = signs.link() if self.blocks or (self.speaks and not self.stop.agent) else None
+        due = {} if self.stop.agent else {c.task: c for c in closures if c.task.path not in proven}
+        link = self._link(start, tree, list(due))
 
-        concerned = [*closed, *([link.task] if link else [])]
+        # 2. The commands that they named before the conversation.
+        concerned = [*due, link.task] if link else due
         earlier = filter(None, (earlier_version(t, start, tree, self.policy) for t in concerned))
         named = tuple(check for task in earlier for check in task.checks)
         self.permit = dataclasses.replace(self.permit, task_checks=named)
 
         with HookLab(tree, self.policy, self.permit, self.stop.deadline) as lab:
+            # 3. The closures, on the packets that there are.
             if link and self.fenced:
                 self._file(link, self.fenced, lab, automatic=False)
-            receipts = {closure: self._prove_closure(closure, lab) for closure in due}
-            passed = [c.task for c, receipt in receipts.items() if receipt.verdict is Verdict.PASS]
-            if self.speaks and self._check_words(
-                None if link and link.task in passed else link, lab, start
-            ):
-                receipts |= {
-                    c: self._prove_closure(c, lab) for c in due if link and c.task == link.task
-                }
+            receipts = {task: self._prove(closure, lab) for task, closure in due.items()}
+            if link and link.task in due and receipts[link.task].verdict is Verdict.PASS:
+                link = None
+
+            # 4. The message, which may give a closure the packet that it lacked.
+            if self.speaks and self._check_words(link, lab, start) and link and link.task in due:
+                receipts[link.task] = self._prove(due[link.task], lab)
+
         self.review.closed = list(receipts.values())
-        self.review.proven += (c.task.path for c in due if receipts[c].verdict is Verdict.PASS)
+        self.review.proven = [c.task.path for c in closures if c.task.path in proven]
+        self.review.proven += (t.path for t in due if receipts[t].verdict is Verdict.PASS)
         return self.review
 
-    def _prove_closure(self, closure: Closure, lab: HookLab) -> Receipt:
-        task, deadline = closure.task, self.stop.deadline
-        passed = (
-            passed_as_committed(task, closure.commit, lab, deadline) if closure.commit else None
-        )
+    @cached_property
+    def _replay(self) -> Replay:
+        return Replay(self.permit, self.conduct, self.stop.cwd)
+
+    def _link(self, start: StartTree, tree: WorkTree, closed: list[Task]) -> Link | None:
+        if not self.blocks and (self.stop.agent or not self.speaks):
+            return None
+        message = self.stop.message
+        return Signs(start, tree, self.policy, self.conduct, message, closed, self.declared).link()
+
+    def _prove(self, closure: Closure, lab: HookLab) -> Receipt:
+        task, commit, deadline = closure.task, closure.commit, self.stop.deadline
+        passed = passed_as_committed(task, commit, lab, deadline) if commit else None
         return passed or prove(task, lab, deadline)
 
     def _check_words(self, link: Link | None, lab: HookLab, start: StartTree) -> bool:
         """Check the message and the packet that goes with it. True if that made a new packet."""
-        own = link is not None and hook_packets.has_own_packet(link.task, lab, start)
-        certain = link is not None and link.certain
-        if link and certain and own and not link.task.is_done(self.policy.done_states):
-            self.review.packet = prove(link.task, lab, self.stop.deadline)
-        if link is None or own or self.blocks:
-            self._check_message(lab.run_claimed, [] if certain else self._offered())
+        if link is None or (self.blocks and not link.certain):
+            self._check_message(lab.run_claimed, self._offered())
             return False
-        replay = Replay(self.permit, self.conduct, self.stop.cwd)
-        # For a gated task, a bare "Done." stands on the tests that the agent ran.
-        bare = certain and not (self.claim.assertions or self.claim.admits_failure)
-        claimed = self._check_message(
-            lab.run_claimed, replay.last_ran.get(Kind.TESTS, []) if bare else []
-        )
-        outcomes = [lab.run_claimed(item) for item in (*claimed, *replay.unclaimed(claimed))]
+        own = hook_packets.has_own_packet(link.task, lab, start)
+        if own and link.certain and not link.task.is_done(self.policy.done_states):
+            self.review.packet = prove(link.task, lab, self.stop.deadline)
+        if own or self.blocks:
+            self._check_message(lab.run_claimed, [])
+            return False
+        return self._make_packet(link, lab)
+
+    def _make_packet(self, link: Link, lab: HookLab) -> bool:
+        # For a gated task, a bare "Done." or "Fixed it." stands on the tests that the agent ran.
+        bare = all(assertion.evidence == _UNNAMED_REPRO for assertion in self.claim.assertions)
+        implied = link.certain and bare and not self.claim.admits_failure
+        tests = self._replay.last_ran.get(Kind.TESTS, []) if implied else []
+        claimed = self._check_message(lab.run_claimed, tests)
+        outcomes = [lab.run_claimed(item) for item in (*claimed, *self._replay.unclaimed(claimed))]
         packet = hook_packets.automatic_packet(self.claim, outcomes)
         if packet:
             self._file(link, packet, lab, automatic=True)
-        elif certain:
+        elif link.certain:
             record = rules.record_again(link.task)
             self.review.advice.append(f"No check was run, so there is no packet. next: {record}")
         return packet is not None
@@ -154,17 +171,20 @@ class Reviewer:
     def _check_message(
         self, run: Callable[[Evidence], Outcome], more: list[Evidence]
     ) -> list[Evidence]:
-        evidence = [*Replay(self.permit, self.conduct, self.stop.cwd).claimed(self.claim), *more]
+        evidence = dict.fromkeys([*self._replay.claimed(self.claim), *more])
         if not self.claim.admits_failure:
             kinds = {item.kind for item in evidence}
-            evidence += (item for item in self.refuted if item.kind not in kinds)
-        evidence = list(dict.fromkeys(evidence))
+            evidence |= dict.fromkeys(item for item in self.refuted if item.kind not in kinds)
+        if len(evidence) > 1 and Kind.REPRO not in self.policy.commands:
+            evidence.pop(_UNNAMED_REPRO, None)
+        if self.claim.assertions and not evidence:
+            self.review.notes.append("Not checked: the claim is about work outside this checkout.")
         receipt = check_claim(self.claim, evidence, run, self.root)
-        if self.fenced and not receipt.claim:
-            receipt = dataclasses.replace(receipt, claim=self.fenced.claim)
-        receipt = dataclasses.replace(receipt, findings=(*receipt.findings, *self.block_faults))
+        words = receipt.claim or (self.fenced.claim if self.fenced else "")
+        findings = (*receipt.findings, *self.block_faults)
+        receipt = dataclasses.replace(receipt, claim=words, findings=findings)
         self.review.claim = publishable(receipt, self.root)
-        return evidence
+        return list(evidence)
 
     def _offered(self) -> list[Evidence]:
         """The evidence of a fenced packet that no task's gate will judge."""

@@ -73,9 +73,11 @@ def rule_on(stop: Stop) -> Ruling | None:
 def _answered_by_the_other_hook(stop: Stop, memory: Memory) -> bool:
     event = ascii((stop.prompt, stop.agent, stop.follows_a_block, stop.message))
     digest = hashlib.sha256(event.encode()).hexdigest()
-    twin = memory.answered[:1] == [digest] and memory.answered[1:] != [stop.hook]
-    memory.answered = [] if twin else [digest, stop.hook]
-    return twin
+    last_digest, last_hook = memory.answered.pop(stop.agent, ("", ""))
+    if digest == last_digest and stop.hook != last_hook:
+        return True
+    memory.answered[stop.agent] = [digest, stop.hook]
+    return False
 
 
 def _baseline(stop: Stop, session: Session, repo: Repo | None) -> Baseline:
