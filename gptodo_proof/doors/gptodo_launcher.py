@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from gptodo_proof.doors import close_check
 from gptodo_proof.doors.api import judge_and_file
 from gptodo_proof.doors.boundary import guarded
 from gptodo_proof.doors.output import progress, report, say
@@ -21,11 +22,9 @@ def main(arguments: list[str]) -> int:
     real, *typed = arguments or [""]
     verb, *rest = _after_global_options(typed) or [""]
     if verb == "close-check":
-        from gptodo_proof.doors.cli import app
-
         folder = _tasks_folder()
         by_search = folder.is_dir() and not os.environ.get("GPTODO_TASKS_DIR")
-        return app.main([verb, *([f"--root={folder}"] if by_search else []), *rest])
+        return close_check.main([*(["--root", str(folder)] if by_search else []), *rest])
 
     def gate_then_pass_on() -> int:
         if verb == "edit" and (refused := _gate_edit(rest)):

@@ -52,15 +52,11 @@ def task_history(task: Task, tree: Tree, policy: Policy) -> list[Version]:
 
 
 def _versions_at(repo: Repo, tip: str, path: str) -> Iterator[Version]:
-    commits = repo.text("rev-list", "--topo-order", tip, "--", path).split()
-    if not commits:
-        return
-    # Asked apart: with a path, git would name the last commit that changed it as the parent.
-    stdin = "\n".join(commits).encode()
-    rows = repo.run("rev-list", "--no-walk=unsorted", "--parents", "--stdin", stdin=stdin).decode()
-    contents = repo.blobs(f"{commit}:{path}" for commit in commits)
-    for row, data in zip(rows.splitlines(), contents, strict=True):
-        commit, *parents = row.split()
+    # Not --parents, which with a path names the last commit that changed it.
+    listed = repo.text("rev-list", "--topo-order", "--format=%H %P", tip, "--", path)
+    rows = [row.split() for row in listed.splitlines()[1::2]]
+    contents = repo.blobs(f"{commit}:{path}" for commit, *_ in rows)
+    for (commit, *parents), data in zip(rows, contents, strict=True):
         task = None if data is None else parse_task(path, data)
         yield Version(commit, next(iter(parents), None), task)
 

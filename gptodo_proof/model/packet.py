@@ -1,11 +1,16 @@
 """What the worker claims, and what a reviewer let pass."""
 
+import re
 from dataclasses import dataclass
 from datetime import datetime
 
 from gptodo_proof.model.evidence import Evidence
 
-_FAILURES = ("fail", "error", "timeout", "timed", "abort", "crash", "cancel", "kill")
+# Runners spell a failure in many ways. "completed_without_errors" is not one of them.
+_FAILURE = re.compile(
+    r"(?<!no.)(?<!without.)(?:fail|error|time.?out|timed.?out|abort|crash|cancel|kill|interrupt)",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -34,7 +39,7 @@ class Manifest:
 
     @property
     def failed(self) -> bool:
-        return any(word in self.status.casefold() for word in _FAILURES)
+        return _FAILURE.search(self.status) is not None
 
 
 @dataclass(frozen=True)

@@ -63,7 +63,8 @@ def code_of(listing: Listing, policy: Policy) -> dict[str, Entry]:
 def bulk_globs(policy: Policy) -> list[str]:
     """The files that are never code and may number thousands, for git to skip."""
     plain = (folder for folder in policy.task_dirs if not re.search(r"[*?\[\\]|^\.$", folder))
-    return [f"{STATE}/**/*{MANIFEST_SUFFIX}", *(f"{folder}/**/*.md" for folder in plain)]
+    ours = (f"{STATE}/**/*{MANIFEST_SUFFIX}", f"{RECEIPTS}/*.json", f"{RECEIPTS}/*.md")
+    return [*ours, *(f"{folder}/**/*.md" for folder in plain)]
 
 
 @functools.cache

@@ -1,5 +1,6 @@
 """A project's content as paths and git object ids, read without writing to the repository."""
 
+import functools
 import hashlib
 import os
 import re
@@ -91,7 +92,7 @@ def list_work_tree(repo: Repo, skip: Iterable[str] = ()) -> WorkListing:
 
 def _entries_on_disk(repo: Repo, paths: set[str], staged: Listing) -> dict[str, Entry]:
     entries, modes = {}, {}
-    trust_modes = not paths or repo.config("core.filemode") != "false"
+    trusts_modes = functools.cache(lambda: repo.config("core.filemode") != "false")
     for path in paths:
         file, known = repo.root / path, staged.get(path)
         try:
@@ -102,8 +103,8 @@ def _entries_on_disk(repo: Repo, paths: set[str], staged: Listing) -> dict[str, 
             oid = repo.run("hash-object", "--stdin", stdin=os.fsencode(file.readlink()))
             entries[path] = Entry(LINK, oid.decode().strip())
         elif stat.S_ISREG(mode):
-            runs = mode & 0o100 if trust_modes else known and known.mode == EXECUTABLE
-            modes[path] = EXECUTABLE if runs else FILE
+            runs, ran = bool(mode & 0o100), known is not None and known.mode == EXECUTABLE
+            modes[path] = EXECUTABLE if (runs if runs == ran or trusts_modes() else ran) else FILE
         elif known and known.mode == SUBMODULE:
             entries[path] = _submodule_entry(repo, path) if (file / ".git").exists() else known
     if modes:

@@ -1,8 +1,5 @@
-from gptodo_proof.doors.api import judge_and_file
 from gptodo_proof.doors.cli.options import AsJson, Root, TaskNames
-from gptodo_proof.doors.output import progress, report
-from gptodo_proof.gate.lab import Lab
-from gptodo_proof.gate.workspace import Workspace
+from gptodo_proof.doors.close_check import close_check
 
 
 def command(names: TaskNames, root: Root = None, as_json: AsJson = False) -> int:
@@ -10,8 +7,4 @@ def command(names: TaskNames, root: Root = None, as_json: AsJson = False) -> int
 
     Example: `gptodo-proof close-check fix-discount`
     """
-    workspace = Workspace.open(root)
-    tasks = [workspace.task(name) for name in names]
-    with Lab(workspace.tree, workspace.policy, progress=progress) as lab:
-        receipts = [judge_and_file(workspace, task, lab) for task in tasks]
-    return report(receipts, as_json=as_json)
+    return close_check(names, root, as_json=as_json)
