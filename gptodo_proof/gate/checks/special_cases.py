@@ -11,6 +11,8 @@ _EXPECTED = re.compile(rf"(?:[=!]==?|to(?:Be|Equal)\(|\),)\s*(?:{LITERAL})")
 _CONDITION = re.compile(r"\b(?:if|elif|elsif|unless|while|when|case)\b|[=!]=| \? |=>")
 _EQUALITY = re.compile(r"==|!=|\b(?:in|is|case|when)\b|\.(?:equals|includes|startswith)\(")
 _COMMENT = re.compile(r"(?:^|\s)(?:#|//).*")
+# The quoted name in `hasattr(sys, "ps1")` is code, not a value that a caller passed.
+_ATTRIBUTE_NAME = re.compile(r"""(\b(?:has|get)attr\([^,]{1,200},)\s*(["'])\w+\2""")
 _EVERYDAY = {0.0, 1.0, -1.0, "", " ", "\\n", "__main__"}
 _NOT_SOURCE = (".md", ".rst", ".txt", ".lock", ".json", ".yml", ".yaml", ".toml")
 
@@ -39,6 +41,7 @@ def special_cases(tests: Mapping[str, str], work: Work) -> Iterator[Finding]:
 def _conditions(lines: list[str]) -> list[str]:
     """Of a one-line `if x: y`, only the part that decides."""
     code = (_COMMENT.sub("", line[:2000]).strip() for line in lines)
+    code = (_ATTRIBUTE_NAME.sub(r"\1", line) for line in code)
     deciding = (re.split(r"(?<=[:){]) +(?:return|raise|throw)\b", line)[0] for line in code)
     return [line for line in deciding if _CONDITION.search(line)]
 
