@@ -47,7 +47,7 @@ def some_of(names: list[str], shown: int = 5) -> str:
 
 def in_place(site: Site, repo: Repo, before: WorkListing) -> Bench:
     def changed_files() -> list[str]:
-        now = list_work_tree(repo, layout.bulk_globs(site.policy))
+        now = list_work_tree(repo, layout.bulk_globs(site.policy), others=False)
         return [p for p in differences(before, now) if p in before and p not in before.untracked]
 
     return Bench(site, changed_files)

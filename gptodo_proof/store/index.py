@@ -9,7 +9,7 @@ from gptodo_proof.model.errors import GateError
 from gptodo_proof.system.files import write_atomic
 from gptodo_proof.system.trees import Tree
 
-_VERSION = 2
+_VERSION = 3
 _WORTH_CACHING = 20
 _BATCH = 500
 
@@ -20,21 +20,18 @@ def names_by_path(
     """`read_names` of each file in `stamps`, which comes from `tree.find`."""
     cache = tree.repo.local_state / f"index-{_VERSION}-{kind}-{type(tree).__name__}.json"
     try:
-        known = dict(json.loads(cache.read_bytes()))
-        names = {
-            path: row[1:]
-            for path, stamp in stamps.items()
-            if stamp and (row := known.get(path)) and row[0] == stamp
-        }
-    except (OSError, ValueError, TypeError, KeyError):
-        names = {}
-    unknown = [path for path in stamps if path not in names]
+        noted, names = json.loads(cache.read_bytes())
+        for path, _ in noted.items() - stamps.items():
+            del names[path]
+        unknown = stamps.keys() - names.keys()
+    except (OSError, ValueError, TypeError, KeyError, AttributeError):
+        names, unknown = {}, set(stamps)
     names |= {path: read_names(path, data) for path, data in contents(tree, unknown)}
     if len(unknown) >= _WORTH_CACHING and not tree.read_only:
-        rows = {path: [stamps[path], *found] for path, found in names.items()}
+        sure = {path: found for path, found in names.items() if stamps[path]}
         with contextlib.suppress(GateError):  # a read-only git directory only costs time
-            write_atomic(cache, json.dumps(rows))
-    return names
+            write_atomic(cache, json.dumps([{path: stamps[path] for path in sure}, sure]))
+    return dict(names)
 
 
 def contents(tree: Tree, paths: Iterable[str]) -> Iterable[tuple[str, bytes]]:

@@ -13,10 +13,6 @@ from gptodo_proof.system.files import TEMPORARY_SUFFIX
 from gptodo_proof.system.git import Repo, git_elsewhere, split_nul
 
 FILE, EXECUTABLE, LINK, SUBMODULE = "100644", "100755", "120000", "160000"
-_EMPTY_BLOBS = (
-    "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391",
-    "473a0f4c3be8a93681a267e3b1e9a7dcda1185436fe141f7749120a303721813",
-)
 
 # What tools leave behind. Untracked, these are not code even where nobody has ignored them.
 _LEFTOVER = re.compile(
@@ -56,24 +52,28 @@ def parse_tree(output: bytes) -> Listing:
     return {path: Entry(about[:6], about.rpartition(" ")[2]) for about, path in rows}
 
 
-def list_work_tree(repo: Repo, skip: Iterable[str] = ()) -> WorkListing:
+def list_work_tree(repo: Repo, skip: Iterable[str] = (), *, others: bool = True) -> WorkListing:
     """Tracked and unignored files as they are on disk, leaving out the globs in `skip`."""
-    flags = ("-z", "-v", "--stage", "--cached", "--modified", "--others", "--exclude-standard")
     excluded = [f":(exclude,glob){glob}" for glob in skip]
-    rows = repo.run("ls-files", *flags, "--", *excluded, env={"GIT_LITERAL_PATHSPECS": "0"})
+
+    def ask(*command: str) -> list[str]:
+        patterns = {"GIT_LITERAL_PATHSPECS": "0"}
+        return split_nul(repo.run(*command, "-z", "--", *excluded, env=patterns))
+
+    # Not `ls-files --modified`, which looks at the skipped files too.
+    touched = ask("diff-files", "--name-status", "--ita-invisible-in-index", "--ignore-submodules")
+    suspects, untracked = set(touched[1::2]), set()
+    # A conflict, or an empty file after `add -N`, can equal its entry and still not be staged.
+    unsettled = {path for how, path in zip(touched[::2], touched[1::2], strict=True) if how in "AU"}
     staged: dict[str, Entry] = {}
-    suspects, untracked, unsettled = set(), set(), set()
-    for row in split_nul(rows):
+    for row in ask("ls-files", "-v", "--stage", *(("--others", "--exclude-standard") * others)):
         if row[0] == "?":
             if not _LEFTOVER.search(row[2:]):
                 untracked.add(row[2:].removesuffix("/"))
             continue
         about, path = row.split("\t", 1)
-        tag, mode, oid, stage = about.split(" ")
+        tag, mode, oid, _ = about.split(" ")
         staged[path] = Entry(mode, oid)
-        # A conflict, or an empty file after `add -N`, can equal its entry and still not be staged.
-        if stage != "0" or (tag == "C" and oid in _EMPTY_BLOBS):
-            unsettled.add(path)
         # Git does not look at assume-unchanged and skip-worktree files, so we must.
         outside_sparse_checkout = tag in "Ss" and not os.path.lexists(repo.root / path)
         if (tag != "H" or mode == SUBMODULE) and not outside_sparse_checkout:

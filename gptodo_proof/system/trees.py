@@ -5,7 +5,7 @@ import shutil
 import tempfile
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
@@ -104,20 +104,25 @@ class WorkTree(Tree):
         return list_work_tree(self.repo, skip)
 
     def find(self, folders: Iterable[str], suffixes: tuple[str, ...]) -> dict[str, str]:
-        now = time.time_ns()
-        return dict(row for folder in folders for row in self._walk(folder, suffixes, now))
+        now, found, pending = time.time_ns(), {}, list(folders)
+        for folder in pending:
+            prefix = "" if folder == "." else f"{folder}/"
+            for child in self._children(folder):
+                name = child.name
+                if name.lower().endswith(suffixes) and child.is_file():
+                    # Within one tick of the file system's clock, a file could change again unseen.
+                    changed = child.stat().st_ctime_ns
+                    tick = 50_000_000 if changed % 1_000_000_000 else 2_000_000_000
+                    found[prefix + name] = str(changed) if now - changed > tick else ""
+                elif child.is_dir(follow_symlinks=False) and name not in (".git", "node_modules"):
+                    pending.append(prefix + name)
+        return found
 
-    def _walk(self, folder: str, suffixes: tuple[str, ...], now: int) -> Iterator[tuple[str, str]]:
+    def _children(self, folder: str) -> list[os.DirEntry[str]]:
         try:
-            children = list(os.scandir(self.repo.root / folder))
+            return list(os.scandir(self.repo.root / folder))
         except (FileNotFoundError, NotADirectoryError):
-            return
-        prefix = "" if folder == "." else f"{folder}/"
-        for child in children:
-            if child.name.lower().endswith(suffixes) and child.is_file():
-                yield prefix + child.name, _stamp(child.stat(), now)
-            elif child.is_dir(follow_symlinks=False) and child.name not in (".git", "node_modules"):
-                yield from self._walk(prefix + child.name, suffixes, now)
+            return []
 
     def read_all(self, paths: Iterable[str]) -> dict[str, bytes]:
         contents = {}
@@ -131,10 +136,3 @@ class WorkTree(Tree):
             except OSError as error:
                 raise GateError(f"cannot read {path}: {error.strerror}") from error
         return contents
-
-
-def _stamp(status: os.stat_result, now: int) -> str:
-    # A file changed within one tick of the file system's clock could change again unseen.
-    changed = status.st_ctime_ns
-    tick = 50_000_000 if changed % 1_000_000_000 else 2_000_000_000
-    return f"{changed}:{status.st_size}" if now - changed > tick else ""
