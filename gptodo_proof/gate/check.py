@@ -49,7 +49,7 @@ def check(task: Task, lab: Lab, *, closing: bool = True, elsewhere: bool = False
 
     # 1. What is demanded, and what is offered.
     checks = tuple(dict.fromkeys([*task.checks, *lab.policy.checks]))
-    resolution = resolve(task, lab.manifests, lab.policy)
+    resolution = resolve(task, lab.manifests)
     manifest = resolution.latest
     packet = (manifest and manifest.packet) or Packet("", ())
     inquiry = Inquiry(task, manifest, lab)
@@ -119,7 +119,7 @@ def _spent(inquiry: Inquiry) -> Iterator[Finding]:
     if closure is None:
         return
     manifests_then = ManifestIndex(GitTree.of_commit(lab.repo, closure))
-    used = resolve(inquiry.task, manifests_then, lab.policy).latest
+    used = resolve(inquiry.task, manifests_then).latest
     same_run = used and (used.path == manifest.path or (used.time and used.time == manifest.time))
     if used and same_run and used.digest == manifest.digest:
         message = f"this packet already closed the task in {closure[:10]}, before it was reopened"

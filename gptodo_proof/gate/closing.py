@@ -26,7 +26,7 @@ def proof_files(workspace: Workspace, task: Task, receipt: Receipt, lab: Lab) ->
     link_target = inside(root, task.path).relative_to(root).as_posix()
     paths = [task.path, link_target, (before or task).path]
     if receipt.gated:
-        paths += resolve(task, lab.manifests, workspace.policy).paths
+        paths += resolve(task, lab.manifests).paths
         paths += acceptance_paths(workspace.tree, task.id)
         paths += (receipt_path(task.id, suffix) for suffix in (".json", ".md"))
     return list(dict.fromkeys(paths))

@@ -1,5 +1,6 @@
 """Which packet speaks for a task."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -8,14 +9,12 @@ from gptodo_proof.formats.task import parse_task
 from gptodo_proof.model.errors import FormatError
 from gptodo_proof.model.findings import Code, Finding, warning
 from gptodo_proof.model.packet import Manifest
-from gptodo_proof.model.policy import Policy
 from gptodo_proof.model.task import Task
-from gptodo_proof.store import layout
-from gptodo_proof.store.manifests import ManifestIndex, path_mentions
-from gptodo_proof.store.tasks import task_names
+from gptodo_proof.store.manifests import ManifestIndex
 from gptodo_proof.system.trees import GitTree, Tree
 
-_UNCOMMITTED = datetime.max.replace(tzinfo=UTC)
+UNCOMMITTED = datetime.max.replace(tzinfo=UTC)
+CommitTime = Callable[[Tree, str], datetime]
 
 
 @dataclass(frozen=True)
@@ -26,12 +25,26 @@ class Resolution:
     findings: tuple[Finding, ...]
 
 
-def resolve(task: Task, index: ManifestIndex, policy: Policy) -> Resolution:
+def _commit_time(tree: Tree, path: str) -> datetime:
+    if tree.tip is None or GitTree.of_commit(tree.repo, tree.tip).read(path) != tree.read(path):
+        return UNCOMMITTED
+    row = tree.repo.text("rev-list", "-1", "--timestamp", tree.tip, "--", path)
+    return datetime.fromtimestamp(int(row.split()[0]), UTC) if row else UNCOMMITTED
+
+
+def resolve(
+    task: Task,
+    index: ManifestIndex,
+    *,
+    parse: Callable[[str, bytes], Manifest] = parse_manifest,
+    commit_time: CommitTime = _commit_time,
+) -> Resolution:
+    """A reader of thousands of tasks can bring a quicker `parse` and `commit_time`."""
     tree = index.tree
     manifests, findings = [], []
     for path, data in tree.read_all(index.paths_for(task)).items():
         try:
-            manifest = parse_manifest(path, data)
+            manifest = parse(path, data)
         except FormatError as error:
             findings.append(Finding(Code.UNREADABLE_MANIFEST, str(error), _repair(path), path))
             continue
@@ -41,13 +54,13 @@ def resolve(task: Task, index: ManifestIndex, policy: Policy) -> Resolution:
     speaking = [manifest for manifest in manifests if manifest.packet or manifest.failed]
     needs_order = len(speaking) + len(index.nameless) > 1
     times = {
-        m.path: m.time or (_commit_time(tree, m.path) if needs_order else _UNCOMMITTED)
+        m.path: m.time or (commit_time(tree, m.path) if needs_order else UNCOMMITTED)
         for m in speaking
     }
     speaking.sort(key=lambda manifest: (times[manifest.path], manifest.failed, manifest.path))
     newest = max(times.values(), default=None)
     tied = [manifest for manifest in speaking if times[manifest.path] == newest]
-    findings += _strays(task, index, policy, newest)
+    findings += _strays(index, newest, commit_time)
     latest = speaking.pop() if speaking else None
     if len({manifest.digest for manifest in tied}) > 1:
         names = " and ".join(manifest.path for manifest in tied)
@@ -73,28 +86,14 @@ def is_for_a_namesake(named_path: str, task: Task, tree: Tree) -> bool:
 
 
 def _strays(
-    task: Task, index: ManifestIndex, policy: Policy, newest: datetime | None
+    index: ManifestIndex, newest: datetime | None, commit_time: CommitTime
 ) -> list[Finding]:
-    """Unreadable manifests with no sign of whose they are. One that may be the latest refuses."""
-    paths = sorted(set(index.nameless).difference(index.paths_for(task)))
-    if not paths:
-        return []
-    names = [name for known in task_names(index.tree, policy.task_dirs).values() for name in known]
+    """An unreadable manifest of nobody's refuses if it may be this task's latest."""
     findings = []
-    for path in paths:
-        in_a_tasks_folder = path.startswith(f"{layout.MANIFESTS}/") and path.count("/") > 2
-        if in_a_tasks_folder or path_mentions(path, names):
-            continue
-        older = newest is not None and _commit_time(index.tree, path) < newest
+    for path in index.strays:
+        older = newest is not None and commit_time(index.tree, path) < newest
         message = f"{path} cannot be read, and may be this task's"
         findings.append(
             (warning if older else Finding)(Code.UNREADABLE_MANIFEST, message, _repair(path), path)
         )
     return findings
-
-
-def _commit_time(tree: Tree, path: str) -> datetime:
-    if tree.tip is None or GitTree.of_commit(tree.repo, tree.tip).read(path) != tree.read(path):
-        return _UNCOMMITTED
-    row = tree.repo.text("rev-list", "-1", "--timestamp", tree.tip, "--", path)
-    return datetime.fromtimestamp(int(row.split()[0]), UTC) if row else _UNCOMMITTED

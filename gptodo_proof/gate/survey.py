@@ -8,11 +8,10 @@ from functools import cached_property
 from gptodo_proof.formats.manifest import parse_manifest
 from gptodo_proof.formats.task import parse_task
 from gptodo_proof.gate.lab import Lab
-from gptodo_proof.gate.packets import Resolution, is_for_a_namesake
+from gptodo_proof.gate.packets import UNCOMMITTED, Resolution, is_for_a_namesake, resolve
 from gptodo_proof.gate.workspace import Workspace
 from gptodo_proof.model.board import REPORT_MARK
-from gptodo_proof.model.errors import FormatError, GateError
-from gptodo_proof.model.findings import Code, Finding
+from gptodo_proof.model.errors import GateError
 from gptodo_proof.model.packet import Manifest
 from gptodo_proof.model.task import Task
 from gptodo_proof.store import layout
@@ -21,9 +20,7 @@ from gptodo_proof.store.manifests import ManifestIndex
 from gptodo_proof.store.tasks import all_tasks, find_task
 from gptodo_proof.system.git import Repo, split_nul
 from gptodo_proof.system.listing import digest
-from gptodo_proof.system.trees import WorkTree
-
-_UNCOMMITTED = datetime.max.replace(tzinfo=UTC)
+from gptodo_proof.system.trees import Tree, WorkTree
 
 
 class _ViewedTree(WorkTree):
@@ -76,31 +73,14 @@ class Survey:
         }
 
     def packets(self, task: Task) -> Resolution:
-        """What `resolve` would choose. It leaves the schema, and stray files, to the gate."""
-        manifests, doubts = [], []
-        for path, data in self.tree.read_all(self._index.paths_for(task)).items():
-            try:
-                manifest = _skimmed(path, data)
-            except FormatError as error:
-                doubts.append(Finding(Code.UNREADABLE_MANIFEST, str(error), "", path))
-                continue
-            if (manifest.packet or manifest.failed) and self.belongs_to(task, manifest.task_path):
-                manifests.append(manifest)
-        if len(manifests) > 1:
-            manifests.sort(key=lambda m: (self._time(m), m.failed, m.path))
-            tied = [m for m in manifests if self._time(m) == self._time(manifests[-1])]
-            if len({m.digest for m in tied}) > 1:
-                doubts.append(Finding(Code.AMBIGUOUS_PACKET, "two packets tie for the latest", ""))
-                return Resolution(None, tuple(manifests[:-1]), (), tuple(doubts))
-        latest = manifests.pop() if manifests else None
-        return Resolution(latest, tuple(manifests), (), tuple(doubts))
+        def commit_time(tree: Tree, path: str) -> datetime:
+            return self._commit_times.get(path, UNCOMMITTED)
+
+        return resolve(task, self._index, parse=_skimmed, commit_time=commit_time)
 
     def belongs_to(self, task: Task, named_path: str) -> bool:
         """Whether a file that names this task path is for `task`, and not for a namesake."""
         return not is_for_a_namesake(named_path, task, self.tree)
-
-    def _time(self, manifest: Manifest) -> datetime:
-        return manifest.time or self._commit_times.get(manifest.path, _UNCOMMITTED)
 
     @cached_property
     def _commit_times(self) -> dict[str, datetime]:
@@ -108,7 +88,7 @@ class Survey:
             return {}
         listed = ("--format=%ct", "--name-only", "--no-renames", "--no-show-signature", "-z")
         times: dict[str, datetime] = {}
-        moment = _UNCOMMITTED
+        moment = UNCOMMITTED
         for row in split_nul(self.repo.run("log", *listed, self.repo.head, "--", layout.STATE)):
             if row.strip().isdecimal():
                 moment = datetime.fromtimestamp(int(row), UTC)

@@ -49,6 +49,16 @@ class ManifestIndex:
         return sorted(path for path in self._paths.get("", ()) if len(self._links[path]) == 1)
 
     @cached_property
+    def strays(self) -> list[str]:
+        """Those of `nameless` whose path does not say whose they are either."""
+        return [
+            path
+            for path in self.nameless
+            if not (path.startswith(f"{layout.MANIFESTS}/") and path.count("/") > 2)
+            and not path_mentions(path, list(self._tasks))
+        ]
+
+    @cached_property
     def _tasks(self) -> set[str]:
         try:
             policy = policy_of(self.tree)

@@ -179,7 +179,7 @@ def test_chooses_the_packet_that_the_gate_would(shop, monkeypatch):
     def chosen():
         workspace = Workspace.open(shop.root)
         task = workspace.task("fix-discount")
-        exact = resolve(task, ManifestIndex(workspace.tree), workspace.policy).latest
+        exact = resolve(task, ManifestIndex(workspace.tree)).latest
         assert Survey(workspace).packets(task).latest == exact
         return exact and exact.packet.claim
 

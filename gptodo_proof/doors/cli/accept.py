@@ -84,9 +84,7 @@ def _decline_agents(workspace: Workspace) -> None:
 
 def _named_finding(workspace: Workspace, task: Task, wanted: str) -> Finding:
     """Looks in the latest receipt and the latest packet, and runs nothing."""
-    findings = list(
-        rules.packet_findings(task, resolve(task, ManifestIndex(workspace.tree), workspace.policy))
-    )
+    findings = list(rules.packet_findings(task, resolve(task, ManifestIndex(workspace.tree))))
     with contextlib.suppress(FormatError):
         receipt = read_receipt(workspace.repo, task.id)
         findings += receipt.findings if receipt else ()

@@ -80,7 +80,7 @@ def command(
     path = record_packet(workspace, task, packet, base=start)
 
     # Say now what close-check would say later.
-    resolution = resolve(task, ManifestIndex(workspace.tree), workspace.policy)
+    resolution = resolve(task, ManifestIndex(workspace.tree))
     findings = [*outcome_findings(outcomes, then=rules.command_for("close-check", task))]
     if resolution.latest and resolution.latest.path != path:
         message = f"{resolution.latest.path} is dated later, so the gate will judge that one"

@@ -57,7 +57,7 @@ def automatic_packet(claim: Claim, outcomes: Sequence[Outcome]) -> Packet | None
 
 def has_own_packet(task: Task, lab: Lab, start: Tree) -> bool:
     """Whether a worker's packet speaks for the task. An old one for other code does not."""
-    resolution = resolve(task, lab.manifests, lab.policy)
+    resolution = resolve(task, lab.manifests)
     latest = resolution.latest
     if latest is None:
         return any(finding.refuses for finding in resolution.findings)
@@ -73,7 +73,7 @@ def file_packet(link: Link, packet: Packet, lab: Lab, session: str, *, automatic
     workspace.policy = lab.policy
     with posix.locked(repo.local_state / "packets.lock"):
         if link.certain:
-            latest = resolve(task, ManifestIndex(lab.tree), lab.policy).latest
+            latest = resolve(task, ManifestIndex(lab.tree)).latest
             known = [latest] if latest and latest.automatic == automatic else []
         else:
             known = _drafts(task, lab.tree)
