@@ -40,7 +40,8 @@ def measure() -> dict[str, float]:
         run("git", "commit", "-qm", "Start")
         run(sys.executable, "-m", "gptodo_proof", "init", "--no-claude")
 
-        # Git starts the hook, as in a commit; the time of git alone is taken off.
+        # As in a commit, git starts the hook, with an author date. Git's own time is taken off.
+        env["GIT_AUTHOR_DATE"] = "@1 +0000"
         ratios = {}
         for name, (path, content, rounds) in COMMITS.items():
             (repo / path).write_text(content)

@@ -69,6 +69,13 @@ def test_folders_are_those_of_the_committed_policy(shop, starts_python, policy, 
     assert not starts_python(other)
 
 
+def test_a_policy_behind_a_link(shop, starts_python):
+    shop.write("config/proof.toml", '[tasks]\ndirs = ["work"]')
+    (shop.root / ".proof.toml").symlink_to("config/proof.toml")
+    shop.commit()
+    assert starts_python("work/a.md")
+
+
 def test_the_tasks_variable_adds_a_folder(shop, starts_python, tmp_path):
     (tmp_path / "link").symlink_to(shop.root)
     for folder in ("jobs", shop.root / "jobs", tmp_path / "link/jobs"):
