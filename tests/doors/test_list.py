@@ -144,11 +144,17 @@ def test_a_repository_with_no_commit_and_no_task(project):
     assert [row.standing for row in rows(project)] == ["closed without proof"]
 
 
+def test_an_unreadable_manifest_that_the_gate_would_refuse_makes_a_proof_stale(shop):
+    after(shop, "record check")
+    shop.write("state/stray.worker-result.json", "[")
+    assert [row.standing for row in rows(shop)] == ["stale"]
+
+
 def test_broken_files_stop_nothing(shop):
     after(shop, "record check")
     shop.write("tasks/unclosed.md", "---\ncloseout_checks: [tests]\n")
     shop.write("tasks/binary.md", bytes(range(256)))
-    shop.write("state/stray.worker-result.json", "[")
+    shop.write("state/worker-results/other/1.worker-result.json", "[")
     for name in ("copied", "pipe"):
         shop.task(name)
     shop.write("state/receipts/copied.json", shop.read(RECEIPT).replace("tasks/fix", "tasks/old"))
