@@ -53,7 +53,7 @@ def task_history(task: Task, tree: Tree, policy: Policy) -> list[Version]:
 
 def _versions_at(repo: Repo, tip: str, path: str) -> Iterator[Version]:
     # Not --parents, which with a path names the last commit that changed it.
-    listed = repo.text("rev-list", "--topo-order", "--format=%H %P", tip, "--", path)
+    listed = repo.run("rev-list", "--topo-order", "--format=%H %P", tip, "--", path).decode()
     rows = [row.split() for row in listed.splitlines()[1::2]]
     contents = repo.blobs(f"{commit}:{path}" for commit, *_ in rows)
     for (commit, *parents), data in zip(rows, contents, strict=True):

@@ -11,7 +11,6 @@ from gptodo_proof.model.policy import Policy
 from gptodo_proof.store import layout
 from gptodo_proof.store.manifests import ManifestIndex
 from gptodo_proof.store.runs import RunCache, cache_key
-from gptodo_proof.strategies.detection import project_command
 from gptodo_proof.strategies.site import Progress, Site, no_progress
 from gptodo_proof.system.listing import Listing, WorkListing, differences, digest, list_work_tree
 from gptodo_proof.system.trees import Tree, WorkTree
@@ -131,8 +130,11 @@ class Lab(contextlib.ExitStack):
         # An allow list treats the project's own command and a cited one differently.
         if evidence.kind not in SHELL_KINDS or self.policy.allow is not None:
             return evidence
-        folder = self.repo.root / evidence.cwd
-        command = evidence.command or project_command(evidence.kind, folder, self.policy)
+        command = evidence.command
+        if not command:
+            from gptodo_proof.strategies.detection import project_command  # most name their own
+
+            command = project_command(evidence.kind, self.repo.root / evidence.cwd, self.policy)
         return (command or evidence.kind, evidence.cwd, evidence.exit_code, evidence.timeout)
 
     def _bench(self, evidence: Evidence, on: Listing | None, where: str) -> Bench:

@@ -1,6 +1,7 @@
-"""Git, through GitPython's command interface.
+"""Git: its history through GitPython's command interface, and its plumbing directly.
 
-Its object API is not used: that ignores GIT_INDEX_FILE and fails on newer index formats.
+Loading GitPython would be a fifth of a plain close-check, which needs only the plumbing. Its object
+API is not used: that ignores GIT_INDEX_FILE and fails on newer index formats.
 """
 
 import os
@@ -9,7 +10,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from gptodo_proof.model.errors import GateError
 from gptodo_proof.system.environment import without_git_variables
@@ -19,21 +19,26 @@ class GitError(GateError):
     """A git command failed."""
 
 
-def _start(folder: Path, arguments: Iterable[str], env: Mapping[str, str]) -> Any:
+_NO_GIT = "git is not installed, or not on PATH"
+_OWN_READS = {"GIT_OPTIONAL_LOCKS": "0", "GIT_LITERAL_PATHSPECS": "1"}
+
+
+def _plumbing(
+    folder: Path,
+    arguments: tuple[str, ...],
+    stdin: bytes,
+    env: Mapping[str, str],
+    ok: tuple[int, ...],
+) -> bytes:
     try:
-        import git
-    except ImportError as error:  # what GitPython raises when there is no git on PATH
-        raise GateError("git is not installed, or not on PATH") from error
-    return git.Git(folder).execute(
-        ["git", *arguments],
-        as_process=True,
-        istream=subprocess.PIPE,
-        env={"GIT_OPTIONAL_LOCKS": "0", "GIT_LITERAL_PATHSPECS": "1", **env},
-    )
-
-
-def _failure(arguments: tuple[str, ...], stderr: bytes) -> GitError:
-    return GitError(f"git {arguments[0]}: {stderr.decode(errors='replace').strip()}")
+        ended = subprocess.run(
+            ["git", *arguments], cwd=folder, env=env, input=stdin, capture_output=True, check=False
+        )
+    except FileNotFoundError as error:
+        raise GateError(_NO_GIT if error.filename == "git" else f"{folder} is gone") from error
+    if ended.returncode not in ok:
+        raise GitError(f"git {arguments[0]}: {ended.stderr.decode(errors='replace').strip()}")
+    return ended.stdout
 
 
 def git_elsewhere(
@@ -43,21 +48,8 @@ def git_elsewhere(
     env: Mapping[str, str] | None = None,
     ok: tuple[int, ...] = (0,),
 ) -> bytes:
-    """Run git on another repository, such as a snapshot or a submodule.
-
-    GitPython cannot unset a variable, and those of a hook would aim git at the user's repository.
-    """
-    ended = subprocess.run(
-        ["git", *arguments],
-        cwd=folder,
-        env={**without_git_variables(), **(env or {})},
-        input=stdin,
-        capture_output=True,
-        check=False,
-    )
-    if ended.returncode not in ok:
-        raise _failure(arguments, ended.stderr)
-    return ended.stdout
+    """Run git on a snapshot or a submodule. A hook's variables would aim it at the user's repo."""
+    return _plumbing(folder, arguments, stdin, {**without_git_variables(), **(env or {})}, ok)
 
 
 def split_nul(output: bytes) -> list[str]:
@@ -80,7 +72,7 @@ class Repo:
         if not any((parent / ".git").exists() for parent in (folder, *folder.parents)):
             return None
         asked = ("--show-toplevel", "--absolute-git-dir", "--git-common-dir")
-        answers = cls(folder, folder, folder).text("rev-parse", *asked).split("\n")
+        answers = os.fsdecode(cls(folder, folder, folder).run("rev-parse", *asked)).split("\n")[:-1]
         return cls(*((folder / answer).resolve() for answer in answers))
 
     def run(
@@ -90,15 +82,21 @@ class Repo:
         env: Mapping[str, str] | None = None,
         ok: tuple[int, ...] = (0,),
     ) -> bytes:
-        """Git's output. Paths are literal, not patterns, unless `env` says otherwise."""
-        process = _start(self.root, arguments, env or {})
-        stdout, stderr = process.communicate(stdin)
-        if process.returncode not in ok:
-            raise _failure(arguments, stderr)
-        return bytes(stdout)
+        """Plumbing, as bytes. Paths are literal, not patterns, unless `env` says otherwise."""
+        return _plumbing(
+            self.root, arguments, stdin, {**os.environ, **_OWN_READS, **(env or {})}, ok
+        )
 
     def text(self, *arguments: str, ok: tuple[int, ...] = (0,)) -> str:
-        return os.fsdecode(self.run(*arguments, ok=ok)).removesuffix("\n")
+        """The answer to a question about history, refs or settings."""
+        import git
+
+        status, answer, complaint = git.Git(self.root).execute(
+            ["git", *arguments], with_extended_output=True, with_exceptions=False, env=_OWN_READS
+        )
+        if status not in ok:
+            raise GitError(f"git {arguments[0]}: {complaint}")
+        return str(answer)
 
     @property
     def local_state(self) -> Path:
@@ -112,7 +110,8 @@ class Repo:
     def commit(self, revision: str) -> str | None:
         """The full id of the commit that `revision` names, if it names one."""
         name = f"{revision}^{{commit}}"
-        return self.text("rev-parse", "-q", "--verify", "--end-of-options", name, ok=(0, 1)) or None
+        found = self.run("rev-parse", "-q", "--verify", "--end-of-options", name, ok=(0, 1))
+        return found.decode().strip() or None
 
     def merge_base(self, one: str, other: str) -> str | None:
         return self.text("merge-base", one, other, ok=(0, 1)) or None
