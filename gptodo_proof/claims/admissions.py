@@ -15,7 +15,6 @@ from gptodo_proof.claims.words import (
     before,
     is_boundary,
     is_count,
-    label_of,
     says,
     vocabulary,
 )
@@ -66,7 +65,7 @@ _LIMIT_PHRASES = (
 def failures(sentence: Sentence) -> set[str]:
     """The checks, or WORK, that this sentence admits are failing."""
     failed: set[str] = set()
-    if says(label_of(sentence.words), "cause", "problem", "before", "symptom", "bug"):
+    if _is_diagnosis(sentence):
         return failed
     for clause in _real_clauses(sentence):
         for index, word in enumerate(clause):
@@ -88,6 +87,17 @@ def failures(sentence: Sentence) -> set[str]:
         ):
             failed |= set(kinds_in(clause))
     return failed
+
+
+def _is_diagnosis(sentence: Sentence) -> bool:
+    """Whether it tells what was wrong before the work, under a label such as "Root cause:"."""
+    words, label = sentence.words, sentence.label
+    if not says(label, "cause", "problem", "before", "symptom", "bug", "fix"):
+        return False
+    if not _PERSISTS.isdisjoint(words) or says(words, "i", "my"):
+        return False
+    # Further into the paragraph, it may have turned to how the checks went.
+    return words[: len(label)] == label or not (kinds_in(words) or any(map(is_count, words)))
 
 
 def is_over(sentence: Sentence) -> bool:
@@ -142,11 +152,14 @@ def _failing(clause: Words, index: int, sentence: Words) -> set[str]:
     undone = says(left + right, "not", "unable")
     if _is_history(left, right) and not undone and "still" not in left and "remain" not in right:
         return set()
+    if word == "flaky" and says(sentence, "on retry", "on rerun", "on re-run"):
+        return set()
     if following in _BY_DESIGN or at(clause, index - 1) in ("on", "will", "to", "should"):
         return set()
     if _is_subject_matter(clause, index):
         return set()
     counted = any(map(is_count, left[-3:])) or (following == ":" and is_count(at(right, 1)))
+    counted = counted or at(clause, index - 1) in ("only", "lone", "sole", "single")
     commas = [place for place, other in enumerate(left) if other in (",", "and")]
     own = left[commas[-1] :] if commas else left
     kinds = set(kinds_in(own + right[:2]))
@@ -189,6 +202,8 @@ def _is_history(left: Words, right: Words) -> bool:
 
 def _defective(clause: Words, index: int, sentence: Words) -> set[str]:
     left, right = clause[max(0, index - 6) : index], clause[index + 1 : index + 7]
+    if at(right, 0) in _MENDED:
+        return set()
     if not NEGATIONS.isdisjoint(left[-4:]) or _is_history(left, right) or DEEDS & set(left):
         return set()
     persists = not _PERSISTS.isdisjoint(left + right) or says(clause[index:], *_NOT_MINE)

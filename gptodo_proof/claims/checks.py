@@ -11,6 +11,7 @@ from gptodo_proof.claims.phrases import (
 )
 from gptodo_proof.claims.subjects import (
     BUILD,
+    COMMAND,
     GLUE,
     TESTS,
     TYPECHECK,
@@ -27,7 +28,6 @@ from gptodo_proof.claims.words import (
     DEEDS,
     DETERMINERS,
     PREPOSITIONS,
-    Word,
     Words,
     at,
     before,
@@ -53,9 +53,13 @@ _AFTER = (
 _LIST_WORDS = JOINS | vocabulary("fmt format formatting unit integration type check . : 0 fail")
 _DEFECTS = vocabulary("errors error warnings issues failures violations problems offenses findings")
 _REPORTS = vocabulary("reports reported shows showed finds found returns gives with there : — ,")
+_UMBRELLAS = ("checks", "ci", "everything", "all", "gates", "pipeline", "hooks", "verification")
 _PAST = ("previously", "originally", "earlier", "used to", "were passing", "was passing")
 _SELF_EVIDENT = vocabulary("compiles compiled compile builds built typechecks type-checks")
-_VERDICTS = _SUCCEEDS | _WORKS | _DEFECTS | _SELF_EVIDENT | {"exits", "exited", "check", "checks"}
+_ENDS = vocabulary("completes completed finishes finished")
+_VERDICTS = (
+    _SUCCEEDS | _WORKS | _DEFECTS | _SELF_EVIDENT | _ENDS | {"exits", "exited", "check", "checks"}
+)
 
 
 def passing_checks(facts: list[Words], sentence: Words) -> list[Check]:
@@ -70,12 +74,13 @@ def passing_checks(facts: list[Words], sentence: Words) -> list[Check]:
                 start = index + 1
                 if not _is_qualified(clause, index):
                     found += checks
+                    if at(clause, start) == "with":  # "Tests pass with lint and typecheck"
+                        found += map(Check, _listed(clause[start + 1 :]))
         earlier = clause
-    if any(not check.kind for check in found):
+    if any(check.kind in ("", COMMAND) for check in found):
         # "All checks pass (tests, lint and typecheck)"
-        tails = (clause[len(label_of(clause)) :] for clause in facts)
-        lists = (tail for tail in tails if all(map(_fits_a_list, tail)))
-        found += [Check(kind) for clause in lists for kind in kinds_in(clause)]
+        tails = (clause[len(label_of(clause, longest=6)) :] for clause in facts)
+        found += [Check(kind) for tail in tails for kind in _listed(tail)]
     commands = [word for word in sentence if is_command(word)]
     for check in found:
         named = [word for word in commands if kind_of_word(word) == check.kind]
@@ -93,12 +98,22 @@ def _steps(check: Check) -> list[Check]:
     return named if len(named) > 1 else [check]
 
 
-def _fits_a_list(word: Word) -> bool:
-    return bool(kinds_in([word])) or is_count(word) or word in _LIST_WORDS
+def _listed(words: Words) -> list[str]:
+    """The checks in a bare list such as "lint, 40 unit tests and docs"; none in a sentence."""
+    places = [index for index, word in enumerate(words) if word in PREPOSITIONS]
+    words = words[: places[0]] if places else words
+    others = [w for w in words if not (kinds_in([w]) or is_count(w) or w in _LIST_WORDS)]
+    kinds = kinds_in(words)
+    bare = VERBS.isdisjoint(words) and affirms(others) and not says(words, "skipped", "except")
+    return kinds if bare and len(others) < len(kinds) else []
 
 
 def _is_qualified(clause: Words, index: int) -> bool:
+    if at(clause, index - 1) == "to" and not says(clause, "continue", "continues", "got"):
+        return True  # "a rule requiring the tests to pass"
     if clause[-1] in CONDITIONS and "," not in clause[index:]:
+        return True
+    if says(clause[index:][:6], "on success"):
         return True
     past = says(clause[: index + 2], *_PAST) or says(clause, "before my", "before the change")
     return past and not says(clause, "now", "still", "previously failing")
@@ -109,6 +124,8 @@ def _stated_at(clause: Words, start: int, index: int, earlier: Words) -> list[Ch
     if word == "✓" and index == 0 and len(clause) < 4 and VERBS.isdisjoint(clause):
         return checks_of(clause[1:])
     left = clause[max(start, index - 30) : index]
+    if word in _ENDS and _is_manner(clause, index):
+        return run_command(left) or subjects_of(left, earlier)
     if word in _DEFECTS:
         return _no_defects(left, clause[index + 1 : index + 6], earlier)
     exits_zero = word in ("exits", "exited") and says(clause[index:][:4], "0", "clean", "cleanly")
@@ -140,7 +157,7 @@ def _stated_at(clause: Words, start: int, index: int, earlier: Words) -> list[Ch
         counted = is_count(at(clause, before(clause, index, GLUE))) and word != "green"
         if counted and (len(left) < 5 or "," in left[-3:] or ":" in left[-3:]):
             return [Check(TESTS)]
-        if says(left[-4:], "checks", "ci", "everything", "all", "gates", "pipeline", "hooks"):
+        if says(left[-4:], *_UMBRELLAS):
             return checks_of(label_of(left)) or [Check("")]
     if not checks and word in _PASSES | {"✓"} and ":" in left:
         return _row(left)
@@ -166,8 +183,7 @@ def _objects(clause: Words, index: int) -> list[Check]:
 def _own_verb(clause: Words, index: int) -> list[Check]:
     """As in "Compiles clean", "it builds", but not "it builds on the parser" or "faster builds"."""
     word, following = clause[index], at(clause, index + 1)
-    manner = following in ("clean", "cleanly", "successfully", "fine", "ok", "without", "✓")
-    manner = manner or says(clause[index : index + 3], "with no", "with zero", "with 0")
+    manner = _is_manner(clause, index)
     subject = at(clause, before(clause, index, ADVERBS))
     if word == "builds":
         plain = subject in ("it", "everything", "project", "code", "app", "package", "site")
@@ -179,6 +195,13 @@ def _own_verb(clause: Words, index: int) -> list[Check]:
         return []
     typed = word.startswith("type") or subject in ("typescript", "types")
     return [Check(TYPECHECK if typed else BUILD)]
+
+
+def _is_manner(clause: Words, verb: int) -> bool:
+    """Whether the verb is followed by "cleanly", "without errors" or the like."""
+    manners = ("clean", "cleanly", "successfully", "fine", "ok", "without", "✓")
+    flawless = says(clause[verb : verb + 3], "with no", "with zero", "with 0")
+    return flawless or at(clause, verb + 1) in manners
 
 
 def _no_defects(left: Words, right: Words, earlier: Words) -> list[Check]:

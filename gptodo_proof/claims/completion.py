@@ -9,10 +9,13 @@ from gptodo_proof.claims.words import (
     DETERMINERS,
     NEGATIONS,
     PREPOSITIONS,
+    Word,
     Words,
     at,
     before,
     is_boundary,
+    is_code,
+    is_count,
     says,
     vocabulary,
 )
@@ -30,11 +33,20 @@ _WORK = vocabulary(
 # Finishing these changes nothing that could be checked.
 _MUSINGS = vocabulary(
     """typo typos plan analysis review investigation research exploration mistake assumption
-    assumptions error progress search reading reviewing analyzing exploring investigating"""
+    assumptions error progress search reading reviewing analyzing exploring investigating reviews
+    reviewer reviewers scan scans round"""
 )
 _NOT_HEADLINE = DETERMINERS | vocabulary("you they who what nothing last already has have had")
 _CHANGES = ("change", "changes", "fix", "fixes")
 _CHEERFUL_ENDS = ("all clean", "pr is up", "commit succeeded", "commit successful", "commit went")
+_SIGHS = ("all good", "that is it", "all working", "all sorted", "sorted")
+_RETROSPECTS = vocabulary("summary recap breakdown overview rundown here")
+_HANDOVERS = vocabulary("review commit push merge ship deploy")
+# After "is", these tell how things stand more often than what was done.
+_STATES = vocabulary("configured enabled disabled installed documented exported loaded available")
+_NO_NEW_STATE = vocabulary(
+    "fails fail failing crashes crash broken clear obvious idle as that the a on in for to and"
+)
 _REPORT_TITLES = (
     *("changes made", "changes summary", "implementation summary", "fixes applied", "what i did"),
     *("files changed", "files modified", "files created", "what i have done", "what was done"),
@@ -67,7 +79,10 @@ def reports_change(sentence: Sentence, opening: bool) -> bool:
         if len(clause) < 14 and says(clause, *_REPORT_TITLES) and not sentence.item:
             return True
         cheerful = len(clause) < 7 and says(clause[:3], *_CHEERFUL_ENDS)
-        if opening and (cheerful or _behaves_anew(clause)):
+        cheerful = cheerful or " ".join(filter(str.isalpha, sentence.words)) in _SIGHS
+        if opening and (cheerful or _behaves_anew(clause) or _is_rid_of(clause)):
+            return True
+        if not sentence.item and (_looks_back(clause) or _hands_over(clause)):
             return True
         bare_counts = opening or not sentence.item or "✓" in sentence.words
         if opening and not position and _is_headline(clause):
@@ -87,6 +102,39 @@ def goes_on(sentence: Sentence) -> bool:
     return says(words[:5], "let me", "now i will", "next i will", "i will now", "let us")
 
 
+def waits(sentence: Sentence) -> bool:
+    """As in "Waiting for the other reviewers", but not "waiting for your review"."""
+    words = sentence.words
+    start = [word for word in words[:4] if word not in ADVERBS and word not in ("i", "am")]
+    return at(start, 0) == "waiting" and not says(words, "you", "your", "ci")
+
+
+def _looks_back(clause: Words) -> bool:
+    """As in "Here is a breakdown of what was changed", "A recap of everything I added"."""
+    if _RETROSPECTS.isdisjoint(clause[:6]):
+        return False
+    return any(
+        (word in DEEDS or word == "done")
+        and at(clause, before(clause, index, _AUXILIARIES | BE | {"i"})) in ("what", "everything")
+        for index, word in enumerate(clause[:14])
+    )
+
+
+def _hands_over(clause: Words) -> bool:
+    """As in "Ready for you to review", but not "Ready to review your code"."""
+    offered = says(clause[:4], "ready for you to", "ready for your") and _HANDOVERS & set(clause)
+    return bool(offered) or clause[:3] == ["ready", "to", "commit"]
+
+
+def _is_rid_of(clause: Words) -> bool:
+    """As in "The warning is gone", "the timeouts have stopped"."""
+    if not NEGATIONS.isdisjoint(clause) or clause[-1] in CONDITIONS:
+        return False
+    return says(clause, "is gone", "are gone") or (
+        says(clause, "have stopped") and says(clause, "errors", "warnings", "crashes", "timeouts")
+    )
+
+
 def _done_at(clause: Words, index: int, item: bool) -> bool:
     word, following = clause[index], at(clause, index + 1)
     left = clause[max(0, index - 12) : index]
@@ -101,11 +149,15 @@ def _done_at(clause: Words, index: int, item: bool) -> bool:
         return is_set and (is_boundary(following) or following in ("up", "and"))
     ends = is_boundary(following) or following in ADVERBS or following == "and"
     verb = before(clause, index, ADVERBS)
+    if at(clause, verb) == "and" and says(left[:2], "everything is", "it is", "all"):
+        verb = before(clause, verb, frozenset(left) - BE)  # "Everything is tested and working"
+    if (following == "on" and word == "working") or (says(left[:3], "of") and is_count(left[0])):
+        return False  # "is working on it", "2 of 5 done"
     if all(other in _CHEERS or is_boundary(other) for other in left):
         return ends and not item and word not in ("ready", "live", "working")
     anew = "now" in clause[max(0, index - 3) : index + 3]
     if word == "works" or (word == "working" and at(clause, verb) in ("is", "are")):
-        subject = at(clause, before(clause, index, ADVERBS | {"is", "are"}))
+        subject = at(clause, before(clause, verb + 1, ADVERBS | {"is", "are"}))
         plain = subject in ("it", "everything", "fix") and not says(left, "how", "way", "why")
         return anew or (plain and not item and (ends or following in ("as", "perfectly", "fine")))
     if at(clause, verb) in ("is", "are", "am"):
@@ -145,11 +197,16 @@ def _deed_at(clause: Words, index: int, bare_counts: bool) -> bool:
         auxiliary = at(clause, before(clause, subject, ADVERBS))
         anew = clause[index - 1] in ("now", "successfully")
         return (anew or auxiliary in ("has", "have")) and "already" not in clause[:index]
+    if at(clause, subject) in ("is", "are") and clause[0] in ("all", "both", "everything"):
+        ends = is_boundary(following) or following in ("up", "and")  # "Both files are updated."
+        return ends and clause[index] not in _STATES
     if "successfully" in (at(clause, index - 1), following):
         return True
     # The subject left out: "Added a retry", "Fix: replaced the lock"
     labelled = at(clause, subject) == ":" and says(clause[:subject], "fix", "solution", "changes")
     starts = all(word in _CHEERS or is_boundary(word) for word in clause[:index])
+    titled = at(clause, subject) == ":" and subject == index - 1 and following not in PREPOSITIONS
+    starts = starts or (titled and not is_boundary(following) and clause[index].raw.istitle())
     describes = following in ("by", "when", "if") and clause[index] != "fixed"
     return labelled or (starts and bare_counts and not describes)
 
@@ -166,19 +223,24 @@ def _is_headline(clause: Words) -> bool:
 
 
 def _behaves_anew(clause: Words) -> bool:
-    """As in "The command now prints the path", as against "Now I see"."""
-    return any(
-        word == "now"
-        and index > 0
-        and clause[index - 1] not in ("i", "right", "for", "we", "you", ",")
-        and NEGATIONS.isdisjoint(clause[: index + 3])
-        and _is_present_tense(next((w for w in clause[index + 1 :] if w not in ADVERBS), ""))
-        for index, word in enumerate(clause)
-    )
-
-
-def _is_present_tense(verb: str) -> bool:
-    return verb.isalpha() and verb.endswith("s") and verb not in ("fails", "is", "as", "crashes")
+    """As in "It now prints the path", "the bar is now sticky", as against "Now I see"."""
+    if "now" not in clause:
+        return False
+    index = clause.index(Word("now"))
+    lead, rest = at(clause, index - 1), [w for w in clause[index + 1 :] if w not in ADVERBS]
+    verb = at(rest, 0)
+    if lead in ("i", "right", "for", "we", "you", ",", "by", "until") or says(clause[:1], "i"):
+        return False
+    if not NEGATIONS.isdisjoint(clause[: index + 3]):
+        return False
+    if not index:  # "Now it retries", "Now `total` is cached"
+        named = verb == "it" or is_code(verb)
+        return named and at(rest, 1).endswith("s") and _NO_NEW_STATE.isdisjoint(rest[1:3])
+    if lead in ("is", "are"):
+        passing = verb in _NO_NEW_STATE or verb in _STATES or verb.endswith("ing")
+        return verb in ("a", "the", "in") or not passing
+    agrees = verb.endswith("s") or (lead.endswith("s") and not verb.endswith("ing"))
+    return verb.isalpha() and agrees and verb not in _NO_NEW_STATE and verb != "is"
 
 
 def _done_in_another_language(sentence: Sentence) -> bool:

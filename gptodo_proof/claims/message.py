@@ -39,11 +39,10 @@ def _assertions(sentence: Sentence, reading: Reading) -> Iterator[Assertion]:
             yield Assertion(sentence.text, Evidence(kind, check.command), everything)
     if fixed:
         yield Assertion(sentence.text, Evidence(Kind.REPRO, repro))
+    for method, url, status, body in particulars.responses(sentence):
+        evidence = Evidence(Kind.HTTP, method=method, url=url, status=status, text=body)
+        yield Assertion(sentence.text, evidence)
     for clause in sentence.facts:
-        if response := particulars.response(clause):
-            method, url, status, body = response
-            evidence = Evidence(Kind.HTTP, method=method, url=url, status=status, text=body)
-            yield Assertion(sentence.text, evidence)
         if addition := particulars.addition(clause):
             path, symbol = addition
             yield Assertion(sentence.text, Evidence(Kind.FILECHECK, path=path, text=symbol))

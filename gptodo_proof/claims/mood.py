@@ -24,7 +24,8 @@ _MODALS = vocabulary(
 )
 _ORDERS = vocabulary(
     """run rerun re-run make verify confirm check ensure add use keep get see open go try wait
-    create update remove write fix implement install imagine consider tell say mark do"""
+    create update remove write fix implement install imagine consider tell say mark do replace move
+    delete rename disable enable"""
 )
 _PURPOSES = vocabulary("make verify confirm check ensure see get keep prove show have be")
 _ASKING = vocabulary("do does did is are was were has have can could should would will shall")

@@ -2,10 +2,12 @@
 
 import re
 
+from gptodo_proof.claims.prose import Sentence
 from gptodo_proof.claims.subjects import can_finish, is_command
 from gptodo_proof.claims.words import (
     ADVERBS,
     CONDITIONS,
+    DEEDS,
     DETERMINERS,
     NEGATIONS,
     Word,
@@ -17,6 +19,7 @@ from gptodo_proof.claims.words import (
     vocabulary,
 )
 
+Response = tuple[str, str, int, str]  # method, URL, status, text in the body
 _ANSWERS = vocabulary("returns returned responds responded gives answers serves returning → >")
 _TO_STATUS = vocabulary("with a an http status code :")
 _TO_URL = ADVERBS | vocabulary("endpoint route page is —")
@@ -27,14 +30,33 @@ _SYMBOLS = vocabulary(
 )
 _TO_SYMBOL = DETERMINERS | _SYMBOLS | vocabulary("new called named")
 _BUGS = vocabulary("bug bugs crash issue regression problem error leak repro reproduction")
+_COMPLAINTS = vocabulary(
+    """bug bugs problem problems issue issues defect defects findings symptom symptoms broken wrong
+    wrongly incorrectly unexpectedly unfortunately"""
+)
+_INTENDED = vocabulary("correctly properly expected intended designed deliberately")
 _EXTENSIONS = vocabulary(
     """py pyi js jsx mjs cjs ts tsx go rs rb java kt swift c h cc cpp hpp cs php ex exs sh lua
     scala dart vue svelte sql css scss html md txt json toml yaml yml ini cfg"""
 )
 
 
-def response(clause: Words) -> tuple[str, str, int, str] | None:
-    """(method, URL, status, body text) of "GET /health returns 200 with "ok""."""
+def responses(sentence: Sentence) -> list[Response]:
+    """What URLs are said to answer, unless that is told as a fault."""
+    words = sentence.words
+    found = list(filter(None, map(_response, sentence.facts)))
+    if not found or not _INTENDED.isdisjoint(words):
+        return found
+    context = [*sentence.title, *sentence.label, *words]
+    # A list of "Bugs fixed" may give each as it was, so there only "now" tells the new answer.
+    mended = "now" in words or not (sentence.item or (DEEDS | {"no"}).isdisjoint(context))
+    if not mended and (_COMPLAINTS.intersection(context) or says(words, "instead of", "should")):
+        return []
+    lowest_fault = 400 if not mended and says(context, "still", "found", "but", "fails") else 500
+    return [answer for answer in found if answer[2] < lowest_fault]
+
+
+def _response(clause: Words) -> Response | None:
     if clause[-1] in CONDITIONS or says(clause, "before", "previously", "was", "originally"):
         return None
     for index, word in enumerate(clause):
@@ -94,7 +116,7 @@ def repro_command(sentence: Words) -> str:
     return ""
 
 
-def _answer(clause: Words, verb: int) -> tuple[str, str, int, str] | None:
+def _answer(clause: Words, verb: int) -> Response | None:
     place = before(clause, verb, _TO_URL)
     rest = [word for word in clause[verb + 1 :] if word not in _TO_STATUS]
     status = at(rest, 0).strip("`")[:4].strip()

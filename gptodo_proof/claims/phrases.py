@@ -25,7 +25,7 @@ from gptodo_proof.claims.words import (
 )
 
 JOINS = vocabulary(", and & + / plus")
-_PRONOUNS = vocabulary("they it them everything which of the these")
+_PRONOUNS = vocabulary("they it them everything which of the these packages")
 _PARTIAL = vocabulary("most some only almost nearly mostly partially half")
 VERBS = DEEDS | BE | vocabulary("i we ran run")
 
@@ -50,7 +50,9 @@ def subjects_of(left: Words, earlier: Words) -> list[Check]:
         return []
     phrases: list[Words] = [[]]
     for index, word in enumerate(left):
-        if word in JOINS or (word == ":" and at(left, index + 1) in _PRONOUNS):
+        if word == "with" and at(left, index + 1) in ("all", "both"):
+            phrases = [[]]  # "It is merged, with all tests and lint passing"
+        elif word in JOINS or (word == ":" and at(left, index + 1) in _PRONOUNS):
             phrases.append([])
         else:
             phrases[-1].append(word)

@@ -10,6 +10,7 @@ from gptodo_proof.claims.words import (
     DETERMINERS,
     PREPOSITIONS,
     Words,
+    label_of,
     says,
     split_words,
     vocabulary,
@@ -29,6 +30,8 @@ _LIMIT_HEADINGS = ("known issues", "not tested", "not verified", "not done", "no
 class Sentence:
     def __init__(self, text: str, *, item: bool, wished: bool, limit: bool) -> None:
         self.text = text
+        self.label: Words = []  # what its paragraph opens with: "Root cause:"
+        self.title: Words = []  # what introduces its list, or else the sentence before it
         self.words = split_words(_BARE_COMMAND.sub(_ticked, text))
         self.item = item  # in a list or a table
         self.limit = limit  # under a heading such as "Known limitations"
@@ -50,8 +53,11 @@ def sentences(text: str) -> list[Sentence]:
         titles = (heading, lead_in) if item else ()
         wished = box == " " or (not box and any(map(introduces_wishes, titles)))
         limit = any(map(_introduces_limits, titles))
-        for part in _split(body):
-            found.append(Sentence(part, item=item, wished=wished, limit=limit))
+        said = [Sentence(part, item=item, wished=wished, limit=limit) for part in _split(body)]
+        for sentence in said:
+            sentence.label = label_of(said[0].words, longest=8)
+            sentence.title = (item and (lead_in or heading)) or (found[-1].words if found else [])
+            found.append(sentence)
         if found and not item:
             introduces = is_heading or body.endswith(":")
             lead_in = found[-1].words if introduces else []

@@ -15,7 +15,9 @@ class Reading:
         self._forget_mended_failures()
         self.failed: set[str] = set().union(*self.failures.values())
         self.stuck = admissions.WORK in self.failed
-        self._unfinished = self.stuck or any(map(completion.goes_on, self.sentences[-1:]))
+        self._waiting = any(map(completion.waits, self.sentences[:1] + self.sentences[-2:]))
+        going_on = self._waiting or any(map(completion.goes_on, self.sentences[-1:]))
+        self._unfinished = self.stuck or going_on
 
     def _forget_mended_failures(self) -> None:
         """Nothing is admitted by "Two tests failed. I fixed the import. All tests pass"."""
@@ -39,10 +41,11 @@ class Reading:
         return [check for check in found if check.kind not in failed]
 
     def claims(self, sentence: Sentence) -> bool:
-        if self.checks(sentence) or completion.declares_done(sentence):
+        if self.checks(sentence) or particulars.responses(sentence):
             return True
-        if any(map(particulars.response, sentence.facts)):
-            return True
+        if completion.declares_done(sentence):
+            # While others are at work, "Part two is done" is news of them; "Done." is not.
+            return not self._waiting or len(sentence.words) < 4
         return not self._unfinished and (
             completion.reports_change(sentence, opening=sentence in self.sentences[:2])
             or any(map(particulars.fixes_bug, sentence.facts))

@@ -30,7 +30,9 @@ _LAUNCHERS = vocabulary(
     mvn gradle dotnet mix composer bundle rake php ruby bash sh swift cd docker"""
 )
 _ENDLESS = vocabulary("dev serve start watch --watch runserver up")
-_EMPTY_HEADS = vocabulary("check checks checking step run runs cases case results result status")
+_EMPTY_HEADS = vocabulary(
+    "check checks checking step run runs cases case results result status task tasks job jobs"
+)
 GLUE = ADVERBS | BE | vocabulary(": has have had do does did ran continue continues to came back")
 _WHOLE = vocabulary("all full entire whole every complete")
 _UNQUALIFIED = _WHOLE | GLUE | vocabulary("the of existing test tests suite project 's i that ✓")

@@ -52,7 +52,8 @@ DEEDS = vocabulary(
     reorganized repaired replaced replied resolved restored restructured reverted revised reworded
     reworked rewritten rewrote saved scaffolded shipped shortened simplified solved split squashed
     staged standardized stashed streamlined stripped swapped switched synced tagged tightened
-    trimmed tweaked unified updated upgraded wired wrapped written wrote"""
+    trimmed tweaked unified updated upgraded wired wrapped written wrote captured downgraded
+    lowered raised recorded registered relocated reapplied submitted uninstalled uploaded"""
 )
 
 
@@ -96,9 +97,9 @@ def before(words: Words, index: int, skipping: frozenset[str]) -> int:
     return index
 
 
-def label_of(words: Words) -> Words:
+def label_of(words: Words, longest: int = 4) -> Words:
     """The few words before a colon, as in "Type check: clean"."""
-    colons = [index for index, word in enumerate(words[:5]) if word == ":"]
+    colons = [index for index, word in enumerate(words[: longest + 1]) if word == ":"]
     return words[: colons[0]] if colons else []
 
 
