@@ -88,7 +88,7 @@ class Repo:
         )
 
     def text(self, *arguments: str, ok: tuple[int, ...] = (0,)) -> str:
-        """The answer to a question about history, refs or settings."""
+        """The answer to a question about history or refs."""
         import git
 
         status, answer, complaint = git.Git(self.root).execute(
@@ -120,7 +120,7 @@ class Repo:
         return self.merge_base(ancestor, commit) == ancestor
 
     def config(self, key: str) -> str:
-        return self.text("config", "--get", key, ok=(0, 1))
+        return os.fsdecode(self.run("config", "--get", key, ok=(0, 1))).removesuffix("\n")
 
     def ignored(self, paths: Iterable[str]) -> list[str]:
         """Those of `paths` that git would not add. A tracked file is never among them."""
