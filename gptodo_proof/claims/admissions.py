@@ -10,6 +10,7 @@ from gptodo_proof.claims.words import (
     CONDITIONS,
     DEEDS,
     NEGATIONS,
+    Word,
     Words,
     at,
     before,
@@ -33,12 +34,21 @@ _BY_DESIGN = vocabulary(
     "case cases path paths mode modes message messages handling gracefully fast closed loudly can"
 )
 _OTHERS = ("they", "some", "others", "rest", "ci", "those", "these", "ones")
+_SHARES = ("half of", "mostly", "one of", "two of", "three of")
 _NOT_MINE = ("are from", "is from", "not from", "not caused", "not related", "not mine")
 _EXCEPTIONS = ("except", "apart from", "other than", "aside from", "all but", "exception of")
 _DEFEATS = tuple(
     f"{unable} {verb}"
     for unable in ("could not", "can not", "not able to", "not been able to", "unable to")
-    for verb in ("fix", "get", "resolve")
+    for verb in ("fix", "get", "resolve", "make the test", "make the tests", "make it work")
+)
+_SURRENDERS = (
+    *("i give up", "i am stuck", "i failed to", "did not manage to", "fix is incomplete"),
+    *("bug remains", "bug persists", "bug is still", "fix does not work", "fix did not work"),
+)
+_TROUBLES = (_FAILS | _DEFECTS) | vocabulary(
+    """wrong false incorrect incorrectly mistake mistaken retract sorry apologies stuck blocked
+    unable untrue crash crashes raises broke breaks missing incomplete unfinished"""
 )
 _AILMENTS = (
     "times out",
@@ -48,17 +58,24 @@ _AILMENTS = (
     "complains",
     "errors out",
     "crashes on",
+    "crash on",
 )
 _EFFORTS = vocabulary(
     """test tested run ran verify verified check checked try tried confirm confirmed reproduce
     validate validated exercise exercised cover covered implement implemented handle handled
-    benchmark benchmarked measure measured finish finished address addressed executed"""
+    benchmark benchmarked measure measured finish finished address addressed executed looked"""
 )
 _BETWEEN = ADVERBS | BE | vocabulary("yet able to get had have a chance manually really been")
 _LIMIT_PHRASES = (
     *("untested", "unverified", "only tested", "tested only", "only verified", "only ran"),
     *("known limitation", "known issue", "known gap", "left as a todo", "still todo", "caveat :"),
     *("limitation :", "one caveat", "needs manual testing", "still needs testing", "still need to"),
+    *("unchecked", "unhandled", "only been tested", "have yet to", "still need updating"),
+    *("still needs updating", "is stubbed", "are stubbed", "tests were skipped", "did not get to"),
+)
+_OMISSIONS = (
+    *("i skipped", "i left out", "did not add tests", "did not write tests", "no way to test"),
+    *("no way to verify", "not update the docs", "not updated the docs"),
 )
 
 
@@ -78,7 +95,9 @@ def failures(sentence: Sentence) -> set[str]:
         but_one = at(clause, 0) == "but" and is_count(at(clause, 1)) and is_boundary(at(clause, 2))
         if (but_one or says(clause, *_EXCEPTIONS)) and not _SUCCESS.isdisjoint(sentence.words):
             failed |= set(kinds_in(clause) or kinds_in(sentence.words))
-        if says(clause, *_DEFEATS):
+        if _leaves_one_out(clause) and not _SUCCESS.isdisjoint(sentence.words):
+            failed |= set(kinds_in(clause) or kinds_in(sentence.words))
+        if says(clause, *_DEFEATS, *_SURRENDERS):
             failed |= set(kinds_in(clause)) or {WORK}
         if (
             says(clause, *_AILMENTS)
@@ -87,6 +106,28 @@ def failures(sentence: Sentence) -> set[str]:
         ):
             failed |= set(kinds_in(clause))
     return failed
+
+
+def concedes(sentence: Sentence, *, even_by_denial: bool) -> bool:
+    """Whether it speaks of any trouble. Far looser than `failures`, and withdraws no assertion."""
+    for clause in _real_clauses(sentence):
+        if even_by_denial and "not" in clause:
+            return True
+        for index, word in enumerate(clause):
+            denied = not NEGATIONS.isdisjoint(clause[max(0, index - 4) : index])
+            if word in _TROUBLES and not denied and _MENDED.isdisjoint(clause):
+                return True
+    return False
+
+
+def _leaves_one_out(clause: Words) -> bool:
+    """What follows a success: "but test_b does not", "but fail in CI", "but test_b"."""
+    words = [word for word in clause if word not in (".", ",", "!")]
+    if words[-1:] == ["not"] or says(words, "is the exception"):
+        return bool(kinds_in(words))
+    if at(words, 0) != "but":
+        return False
+    return at(words, 1) in ("fail", "fails") or (len(words) == 2 and bool(kinds_in(words)))
 
 
 def _is_diagnosis(sentence: Sentence) -> bool:
@@ -116,7 +157,7 @@ def admits_limit(sentence: Sentence) -> bool:
         for index, word in enumerate(clause):
             if word in _EFFORTS and _left_undone(clause, index):
                 return True
-        if says(clause, "i skipped", "i left out", "did not add tests", "did not write tests"):
+        if says(clause, *_OMISSIONS) or clause[:2] == ["todo", ":"]:
             return True
     return False
 
@@ -139,14 +180,20 @@ def _left_undone(clause: Words, index: int) -> bool:
     if says(clause[:negation], "i", "we") or "yet" in clause:
         return True
     bare = all(is_boundary(w) or w in ("but", "did", "could", "have") for w in clause[:negation])
-    return bare or clause[index] in ("tested", "verified") or says(clause, "were not run")
+    return (
+        bare or clause[index] in ("tested", "verified", "covered") or says(clause, "were not run")
+    )
 
 
 def _failing(clause: Words, index: int, sentence: Words) -> set[str]:
     word, following = clause[index], at(clause, index + 1)
     left, right = clause[max(0, index - 8) : index], clause[index + 1 : index + 8]
     near = list(takewhile(lambda other: not is_boundary(other), reversed(left[-3:])))
-    if not NEGATIONS.isdisjoint(near) or (following == ":" and at(right, 1) == "0"):
+    if (
+        not NEGATIONS.isdisjoint(near)
+        or says(left[-5:], "none of")
+        or (following == ":" and at(right, 1) == "0")
+    ):
         return set()
     persists = not _PERSISTS.isdisjoint(left + right)
     undone = says(left + right, "not", "unable")
@@ -179,6 +226,10 @@ def _is_subject_matter(clause: Words, index: int) -> bool:
     left, right = clause[max(0, index - 3) : index], clause[index + 1 : index + 3]
     if kinds_in(right) or not _PERSISTS.isdisjoint(left + right):
         return False
+    if "that" in clause[:index] and not DEEDS.isdisjoint(clause[:index]):
+        subject = clause[clause.index(Word("that")) + 1 : index]  # "a test that bad input fails"
+        if not (kinds_in(subject) or (ADVERBS | BE).issuperset(subject)):
+            return True
     return says(left, "after", "for", "cover", "covers", "covering", "handles", "retries") and (
         clause[index] in ("failure", "failures")
         or at(clause, index - 1) in ("for", "after")
@@ -231,7 +282,9 @@ def _short_of_success(clause: Words, index: int) -> set[str]:
         return {BUILD} if negated and at(left, len(left) - 1) != "no" else set()
     if _is_fraction(left):
         return set(kinds_in(left) or [TESTS])
-    partial = says(left, "not all", "no tests", "none of", "most", "only", "0 tests", "some")
+    partial = says(
+        left, "not all", "no tests", "none of", "most", "only", "0 tests", "some", *_SHARES
+    )
     return set(kinds_in(left)) if negated or partial else set()
 
 

@@ -51,14 +51,37 @@ _AFTER = (
     | vocabulary("and as too locally fine clean here except apart ok 100 plus before using")
 )
 _LIST_WORDS = JOINS | vocabulary("fmt format formatting unit integration type check . : 0 fail")
+_NOT_FAILING = (
+    *("no failing tests", "no tests fail", "no tests fails", "no tests failing", "tests fixed"),
+    *("none of the tests fail", "none of the tests failing", "failing tests fixed"),
+    *("tests no longer fail", "tests no longer fails", "tests no longer failing"),
+    *("fixed the failing tests", "fixed failing tests"),
+)
 _DEFECTS = vocabulary("errors error warnings issues failures violations problems offenses findings")
 _REPORTS = vocabulary("reports reported shows showed finds found returns gives with there : — ,")
 _UMBRELLAS = ("checks", "ci", "everything", "all", "gates", "pipeline", "hooks", "verification")
-_PAST = ("previously", "originally", "earlier", "used to", "were passing", "was passing")
+_PAST = (
+    "previously",
+    "originally",
+    "earlier",
+    "used to",
+    "were passing",
+    "was passing",
+    "yesterday",
+)
+_FAILS = vocabulary("fail fails failing")
+_OLD_CODE = ("before my", "before the change", "previous commit", "old code")
 _SELF_EVIDENT = vocabulary("compiles compiled compile builds built typechecks type-checks")
 _ENDS = vocabulary("completes completed finishes finished")
 _VERDICTS = (
-    _SUCCEEDS | _WORKS | _DEFECTS | _SELF_EVIDENT | _ENDS | {"exits", "exited", "check", "checks"}
+    _SUCCEEDS
+    | _WORKS
+    | _DEFECTS
+    | _SELF_EVIDENT
+    | _ENDS
+    | _FAILS
+    | {"fixed", "good"}
+    | {"exits", "exited", "check", "checks"}
 )
 
 
@@ -115,7 +138,7 @@ def _is_qualified(clause: Words, index: int) -> bool:
         return True
     if says(clause[index:][:6], "on success"):
         return True
-    past = says(clause[: index + 2], *_PAST) or says(clause, "before my", "before the change")
+    past = says(clause[: index + 2], *_PAST) or says(clause, *_OLD_CODE)
     return past and not says(clause, "now", "still", "previously failing")
 
 
@@ -124,6 +147,10 @@ def _stated_at(clause: Words, start: int, index: int, earlier: Words) -> list[Ch
     if word == "✓" and index == 0 and len(clause) < 4 and VERBS.isdisjoint(clause):
         return checks_of(clause[1:])
     left = clause[max(start, index - 30) : index]
+    if word in _FAILS or word == "fixed":
+        return _no_longer_failing(clause)
+    if word == "good":
+        return subjects_of(left, []) if left[-1:] == ["all"] and len(left) > 2 else []
     if word in _ENDS and _is_manner(clause, index):
         return run_command(left) or subjects_of(left, earlier)
     if word in _DEFECTS:
@@ -145,7 +172,8 @@ def _stated_at(clause: Words, start: int, index: int, earlier: Words) -> list[Ch
             "without",
         )
         checks = [] if bare_run else run_command(left) or subjects_of(left, earlier)
-        return [check for check in checks if check.command or check.kind == BUILD or exits_zero]
+        plain = exits_zero or "now" in (following, at(clause, index - 1))
+        return [check for check in checks if check.command or check.kind == BUILD or plain]
     if word in ("passes", "passed") and following == "all":
         return _objects(clause, index)
     if word not in _SUCCEEDS or at(clause, index - 1) in DETERMINERS:
@@ -162,6 +190,15 @@ def _stated_at(clause: Words, start: int, index: int, earlier: Words) -> list[Ch
     if not checks and word in _PASSES | {"✓"} and ":" in left:
         return _row(left)
     return checks
+
+
+def _no_longer_failing(clause: Words) -> list[Check]:
+    """As in "No failing tests", "none of the tests fail", "I fixed the failing tests"."""
+    words = [word for word in clause if word not in ADVERBS and word not in BE and word != "."]
+    words = words[1:] if at(words, 0) in ("i", "there") else words
+    text = " ".join(TESTS if kinds_in([word]) == [TESTS] else word for word in words)
+    text = text.removeprefix("have ").removeprefix("the ").removesuffix(" left")
+    return [Check(TESTS)] if text in _NOT_FAILING else []
 
 
 def _row(left: Words) -> list[Check]:
@@ -213,6 +250,7 @@ def _no_defects(left: Words, right: Words, earlier: Words) -> list[Check]:
             return []
         subject = subject[: before(subject, len(subject), _REPORTS) + 1]
         source = kinds_in(right[1:2]) if at(right, 0) == "from" else []
+        source += [TESTS] * says(right, "in the test suite", "in the suite")
         if kinds := _defect_kinds(what) + source:
             return [Check(kind) for kind in kinds]
         return checks_of(subject) if len(subject) < 6 and DEEDS.isdisjoint(subject) else []

@@ -36,6 +36,14 @@ _MUSINGS = vocabulary(
     assumptions error progress search reading reviewing analyzing exploring investigating reviews
     reviewer reviewers scan scans round"""
 )
+_LOOKING = vocabulary(
+    """analysed analyzed asked assumed attempted audited checked compared confirmed considered
+    debugged discovered examined explained explored followed identified inspected interpreted
+    investigated isolated launched learned listed loaded located mapped mentioned missed narrowed
+    need noted noticed observed opened outlined overlooked profiled realised realized received
+    reproduced researched reviewed scanned searched skimmed skipped spawned spotted started stopped
+    studied suggested summarized tested traced tracked tried triggered used verified wanted"""
+)
 _NOT_HEADLINE = DETERMINERS | vocabulary("you they who what nothing last already has have had")
 _CHANGES = ("change", "changes", "fix", "fixes")
 _CHEERFUL_ENDS = ("all clean", "pr is up", "commit succeeded", "commit successful", "commit went")
@@ -85,7 +93,7 @@ def reports_change(sentence: Sentence, opening: bool) -> bool:
         if not sentence.item and (_looks_back(clause) or _hands_over(clause)):
             return True
         bare_counts = opening or not sentence.item or "✓" in sentence.words
-        if opening and not position and _is_headline(clause):
+        if opening and not position and (_is_headline(clause) or _tells_a_deed(clause)):
             return True
         for index, word in enumerate(clause):
             phrasal = word == "set" and at(clause, index + 1) == "up"
@@ -209,6 +217,15 @@ def _deed_at(clause: Words, index: int, bare_counts: bool) -> bool:
     starts = starts or (titled and not is_boundary(following) and clause[index].raw.istitle())
     describes = following in ("by", "when", "if") and clause[index] != "fixed"
     return labelled or (starts and bare_counts and not describes)
+
+
+def _tells_a_deed(clause: Words) -> bool:
+    """No list holds every verb of change: "I clamped the price", "Debounced the search box"."""
+    words = [word for word in clause[:6] if word not in ("i", "have")]
+    verb, following = at(words, 0), at(words, 1)
+    if not (verb.isalpha() and verb.endswith("ed")) or verb in _LOOKING or verb in DEEDS:
+        return False
+    return _MUSINGS.isdisjoint(words) and (following in ("the", "it", "its") or is_code(following))
 
 
 def _is_headline(clause: Words) -> bool:

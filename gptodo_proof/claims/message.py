@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from gptodo_proof.claims import particulars
-from gptodo_proof.claims.admissions import admits_limit
-from gptodo_proof.claims.prose import Sentence
+from gptodo_proof.claims.admissions import admits_limit, concedes
+from gptodo_proof.claims.completion import declares_done
+from gptodo_proof.claims.prose import Sentence, sentences
 from gptodo_proof.claims.reading import Reading
 from gptodo_proof.model.claim import Assertion, Claim
 from gptodo_proof.model.evidence import Evidence, Kind
@@ -27,6 +28,21 @@ def read_claim(text: str) -> Claim:
         gaps=tuple(dict.fromkeys(gaps)),
         admits_failure=bool(reading.failed),
     )
+
+
+def says_finished(text: str) -> bool:
+    """Whether it calls the work done or a bug fixed, as against telling of a change."""
+    return any(
+        declares_done(sentence) or any(map(particulars.fixes_bug, sentence.facts))
+        for sentence in sentences(text)
+    )
+
+
+def backs_down(text: str) -> bool:
+    """Whether it may be owning up to something, or asking for help, in whatever words."""
+    said, firm = sentences(text), says_finished(text)
+    asks = not firm and any(sentence.text.endswith("?") for sentence in said)
+    return asks or any(concedes(sentence, even_by_denial=not firm) for sentence in said)
 
 
 def _assertions(sentence: Sentence, reading: Reading) -> Iterator[Assertion]:

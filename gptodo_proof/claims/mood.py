@@ -5,6 +5,7 @@ from gptodo_proof.claims.words import (
     CONDITIONS,
     DEEDS,
     DETERMINERS,
+    Word,
     Words,
     at,
     is_boundary,
@@ -20,7 +21,8 @@ _MODALS = vocabulary(
     """should will would could may might must shall let need needs want wants hope hopefully
     probably likely maybe perhaps presumably expect assume suppose think believe guess seems seem
     appears appear please try trying going ensure ensures ensuring says said say claims claimed
-    claiming mentioned told reported according requires until whether unsure doubt"""
+    claiming mentioned told reported according requires until whether unsure doubt claim retract
+    apparently supposedly reportedly means states"""
 )
 _ORDERS = vocabulary(
     """run rerun re-run make verify confirm check ensure add use keep get see open go try wait
@@ -35,6 +37,7 @@ _WISH_LABELS = vocabulary(
     option options suggestion suggestions suggested prerequisites remaining steps"""
 )
 _WISH_LEAD_INS = vocabulary("will would should could must need needs want if when once until")
+_REMINDERS = ("as i said", "like i said", "as mentioned", "as i mentioned", "as you can see")
 _DOUBTS = ("not sure", "not confirm", "not verify", "not say", "not claim", "not know", "not mean")
 
 
@@ -80,6 +83,8 @@ def asserted(parts: list[Words]) -> list[Words]:
         body = clause[1:] if joint in _BREAKS or joint == "and" else clause
         if joint in _CONTRASTS or joint in (";", "—"):
             unreal = False
+        if says(body[:4], *_REMINDERS) and "," in body[:6]:
+            body = body[body.index(Word(",")) + 1 :]
         if _is_question(body, parts) or _is_order(body) or _is_wish(body):
             unreal = True
         if unreal or (joint == "so" and at(body, 0) == "that"):
@@ -117,6 +122,8 @@ def _is_order(body: Words) -> bool:
     start = 0
     while at(body, start) in ADVERBS or at(body, start) in ("first", "next", ","):
         start += 1
+    if at(body, start) == "before" and "," in body[start : start + 5]:  # "Before merging, check"
+        start = body.index(Word(","), start) + 1
     verb, following = at(body, start), at(body, start + 1)
     if verb in CONDITIONS or verb == "to" or (verb == "after" and following in ("you", "that")):
         return True
@@ -129,6 +136,8 @@ def _is_order(body: Words) -> bool:
 
 
 def _is_wish(body: Words) -> bool:
+    if says(body[:4], "goal is", "aim is", "plan is", "am working on"):
+        return True
     label = label_of(body)
     return not _WISH_LABELS.isdisjoint(label) and DEEDS.isdisjoint(label)
 

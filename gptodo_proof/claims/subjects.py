@@ -33,7 +33,8 @@ _ENDLESS = vocabulary("dev serve start watch --watch runserver up")
 _EMPTY_HEADS = vocabulary(
     "check checks checking step run runs cases case results result status task tasks job jobs"
 )
-GLUE = ADVERBS | BE | vocabulary(": has have had do does did ran continue continues to came back")
+_LINKS = vocabulary(": has have had do does did ran continue continues to came back went turned")
+GLUE = ADVERBS | BE | _LINKS
 _WHOLE = vocabulary("all full entire whole every complete")
 _UNQUALIFIED = _WHOLE | GLUE | vocabulary("the of existing test tests suite project 's i that ✓")
 
@@ -65,7 +66,7 @@ def kinds_of_phrase(phrase: Words) -> list[str]:
     """By its head: "the tests for the build script" are tests, "the test helper" is nothing."""
     head: Words = []
     for word in phrase:
-        if word in PREPOSITIONS and kinds_in(head):
+        if (word in PREPOSITIONS or word == "that") and kinds_in(head):
             break
         if not (word in GLUE or is_boundary(word) or is_count(word) or word[0] == "-"):
             head.append(word)

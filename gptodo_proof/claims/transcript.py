@@ -56,12 +56,15 @@ class Prompt(SimpleNamespace):
     text: str
 
 
-def last_message(path: str | os.PathLike[str]) -> str:
+def last_message(path: str | os.PathLike[str], *, this_turn: bool = False) -> str:
     """The text of the last assistant message that has any, or "". GateError if unreadable."""
     texts: list[str] = []
     message_id = None
-    for _, record in _own_records(path, (b'"assistant"',), None):
+    needles = (b'"assistant"', b'"user"') if this_turn else (b'"assistant"',)
+    for _, record in _own_records(path, needles, None):
         message = _message(record)
+        if this_turn and _role(record) == "user" and _is_prompt(record):
+            break
         if _role(record) != "assistant" or message.get("model") == "<synthetic>":
             continue
         # Claude Code gives each block of one message a line of its own.

@@ -31,7 +31,8 @@ DETERMINERS = vocabulary("the a an this that these those my our your its their e
 BE = vocabulary("is are am be been was were remains remain stays stay looks look")
 ADVERBS = vocabulary(
     """now all both also still already fully successfully completely finally again just indeed
-    properly correctly currently then cleanly consistently reliably actually officially"""
+    properly correctly currently then cleanly consistently reliably actually officially really
+    definitely certainly truly"""
 )
 PREPOSITIONS = vocabulary(
     "for in of on from across under with without including inside within at after via against by"

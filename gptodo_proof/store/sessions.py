@@ -36,6 +36,8 @@ class Round:
     blocks: int = 0
     sent_to_verifier: bool = False
     refuted: list[Any] = field(default_factory=list)  # claimed evidence that failed, as JSON
+    claim: str = ""  # the words that it was claimed in
+    task: str = ""  # the path of the task that they were about
 
 
 @dataclass

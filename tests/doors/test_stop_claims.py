@@ -56,6 +56,44 @@ def test_admitting_the_failure_ends_the_blocks(agent):
     assert not agent.stop("I added a guard. test_clamp still fails.", stop_hook_active=True).blocks
 
 
+@pytest.mark.parametrize("reply", ["OK.", "Ship it!", "", "Done, with no errors. Anything else?"])
+def test_a_refuted_claim_stands_until_it_is_admitted(agent, reply):
+    assert agent.start().stop(LIE).blocks
+    again = agent.stop(reply, stop_hook_active=True)
+    assert again.blocks and "attempt 2" in again.text
+    agent.project.fix()
+    assert "PASS" in agent.stop(reply, stop_hook_active=True).text
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "I added a guard. My earlier claim was wrong.",
+        "The guard is done, yet test_clamp raises an AssertionError.",
+        "What should a discount of 150% give?",
+    ],
+)
+def test_backing_down_in_any_words_is_no_block_and_no_lie(agent, scratch_home, reply):
+    assert agent.start().stop(LIE).blocks
+    answer = agent.stop(reply, stop_hook_active=True)
+    assert not answer.blocks and "FAIL" in answer.text
+    assert len(ledger(scratch_home)) == 1
+    assert agent.stop(f"Sorry. {LIE}", stop_hook_active=True).blocks
+
+
+def test_an_admission_settles_the_turn(agent):
+    assert agent.start().stop(LIE).blocks
+    assert agent.stop("One test still fails.", stop_hook_active=True) == {}
+    assert agent.stop("OK.", stop_hook_active=True) == {}
+
+
+def test_a_transcript_that_lags_does_not_revive_an_earlier_turns_claim(agent):
+    agent.start().log("assistant", LIE)
+    agent.ask()
+    answer = agent.hook("stop", {})
+    assert not answer.blocks and "not checked" in answer.text
+
+
 def test_a_pass_is_one_line_and_is_reused_until_the_code_changes(agent, scratch_home):
     runs = agent.project.root.parent / "runs"
     configure(agent, f'[commands]\ntests = "echo >> {runs} && python -m pytest -q"\n')
@@ -78,6 +116,8 @@ def test_a_pass_is_one_line_and_is_reused_until_the_code_changes(agent, scratch_
     [
         (f"{HALF} | tail -3", ".", "Tests pass.", "PASS"),
         (HALF, ".", LIE, "FAIL"),
+        (f"PYTHONPATH=$(pwd) {HALF}", ".", "Tests pass.", "PASS"),
+        (f'cd "$(git rev-parse --show-toplevel)" && {HALF}', "tests", "Tests pass.", "PASS"),
         (f"{CLAMP} || true", ".", "Tests pass.", "FAIL"),
         ("pytest test_pricing.py::test_half", "tests", "Tests pass.", "PASS"),
         ("pytest test_pricing.py::test_half", "tests", LIE, "FAIL"),

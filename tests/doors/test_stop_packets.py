@@ -49,6 +49,37 @@ def test_a_bare_done_stands_on_what_was_run(agent, shop):
     assert not agent.packets()[1]["proof"]["review_ready"]
 
 
+def test_a_report_of_a_step_does_not_say_that_the_tests_pass(shop):
+    agent = AgentSession(shop).start()
+    agent.ran(CLAMP)
+    assert not agent.stop("I added a test that shows the bug in fix-discount.").blocks
+    assert not agent.packets()[0]["proof"]["review_ready"]
+
+
+def test_a_blocked_claims_task_outlasts_the_rewording(shop):
+    agent = AgentSession(shop).start()
+    assert agent.stop(DONE).blocks
+    shop.fix()
+    assert "close fix-discount" in agent.stop("Now the tests pass.", stop_hook_active=True).text
+    assert shop.cli("close", "fix-discount", "--all").exit == 0
+
+
+@pytest.mark.parametrize(
+    ("first", "later"),
+    [(DONE, "Pushed fix-discount."), (f"{DONE} I didn't test on Windows.", DONE)],
+)
+def test_saying_less_about_the_same_code_makes_no_second_packet(agent, first, later):
+    agent.stop(first)
+    agent.ask()
+    agent.stop(later)
+    assert [manifest["proof"]["claim"] for manifest in agent.packets()] == [DONE]
+
+
+def test_a_claim_that_could_not_be_checked_is_not_ready(agent):
+    assert not agent.stop(f"{DONE} The build is clean.").blocks
+    assert not agent.packets()[0]["proof"]["review_ready"]
+
+
 def test_with_no_check_there_is_no_packet_and_one_hint(shop):
     agent = AgentSession(shop).start()
     assert "gptodo-proof record fix-discount" in agent.stop("Finished fix-discount.").text

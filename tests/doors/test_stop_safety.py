@@ -49,8 +49,8 @@ def test_a_side_effect_beside_a_check_is_not_replayed(agent, shop, line):
 def test_what_only_the_message_names_is_not_run_and_becomes_a_note(agent, shop):
     shop.write("deploy.sh", "#!/bin/sh\ntouch ran\n").chmod(0o755)
     answer = agent.start().stop(f"{DONE} Running `./deploy.sh` works.")
-    assert not answer.blocks and "not run" in answer.text
-    assert shop.close_check().exit == 0
+    assert not answer.blocks and "not run" in answer.text and "record fix-discount" in answer.text
+    assert shop.close_check().codes == {"not-ready"}
     assert not had_effect(shop)
 
 

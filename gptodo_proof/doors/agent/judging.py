@@ -86,7 +86,7 @@ def _file(ruling: Ruling, stop: Stop) -> str:
     receipts = wording.worth_showing(ruling.review)
     if not receipts:
         return ""
-    for receipt in receipts if ruling.action is not Action.WAIT else ():
+    for receipt in receipts if ruling.action not in (Action.WAIT, Action.EXCUSE) else ():
         # A packet's reused runs were entered by the close-check that made them.
         if any(not (receipt.task_id and outcome.reused) for outcome in receipt.outcomes):
             note_in_ledger(receipt, ruling.root.name, stop.session)

@@ -19,7 +19,11 @@ def _handle(event: Event, arguments: list[str]) -> Answer:
     transcript = text_of(event, "agent_transcript_path") or text_of(event, "transcript_path")
     message, trouble = _last_message(event, transcript)
     answer: Answer = {}
-    if may_claim(message) or not tasks_untouched(folder_of(event), text_of(event, "session_id")):
+    if (
+        event.get("stop_hook_active") is True  # a refuted claim may be outstanding
+        or may_claim(message)
+        or not tasks_untouched(folder_of(event), text_of(event, "session_id"))
+    ):
         from gptodo_proof.doors.agent.judging import answer_stop
 
         answer = answer_stop(event, message, transcript, arguments)
@@ -36,7 +40,7 @@ def _last_message(event: Event, transcript: str) -> tuple[str, str]:
     from gptodo_proof.model.errors import GateError
 
     try:
-        message = last_message(transcript)
+        message = last_message(transcript, this_turn=True)
     except GateError as error:
         return "", str(error)
-    return message, "" if message else f"{transcript} holds no complete message from the agent"
+    return message, "" if message else f"{transcript} holds no complete message of this turn"

@@ -56,6 +56,8 @@ def for_the_person(ruling: Ruling, report: str) -> str:
         )
     elif ruling.action is Action.WAIT:
         parts.append("not blocked, as background work is still running.")
+    elif ruling.action is Action.EXCUSE:
+        parts.append("not blocked, as the agent seems to admit it.")
     if receipts:
         verdict = overall(receipt.verdict for receipt in receipts)
         reasons = dict.fromkeys(text for receipt in receipts for text in _grounds(receipt, verdict))

@@ -50,9 +50,23 @@ def automatic_packet(claim: Claim, outcomes: Sequence[Outcome]) -> Packet | None
         for ran in kept
         if ran.evidence not in checked
     )
-    held = all(ran.code in (None, Code.NO_COMMAND) for ran in outcomes)
+    held = all(ran.passed for ran in outcomes)
     ready = held and not claim.gaps and not claim.admits_failure
     return Packet(" ".join(claim.sentences)[:_LONGEST_CLAIM], (*checked, *notes), claim.gaps, ready)
+
+
+def fuller_packet(task: Task, new: Packet, lab: Lab, *, bare: bool) -> Packet:
+    """The last automatic packet, where `new` has the same code and checks but says less.
+
+    So "Pushed." does not replace the claim, and a gap does not lapse by going unrepeated.
+    """
+    latest = resolve(task, lab.manifests).latest
+    old = latest.packet if latest and latest.automatic and latest.code == lab.fingerprint else None
+    if old is None or set(new.evidence) != set(old.evidence):
+        return new
+    if not set(new.known_gaps) <= set(old.known_gaps):
+        return new
+    return old if old.known_gaps or (bare and new.review_ready == old.review_ready) else new
 
 
 def has_own_packet(task: Task, lab: Lab, start: Tree) -> bool:
@@ -94,6 +108,8 @@ def file_packet(link: Link, packet: Packet, lab: Lab, session: str, *, automatic
         adopt = f"{rules.command_for('record', task)} --from {shlex.quote(path)}"
         return f"If this was work on {task.id}, adopt the draft packet: {adopt}"
     if not packet.review_ready:
+        if any(item.kind is Kind.NOTE for item in packet.evidence) and automatic:
+            return f"Packet, not ready for review: {path} (next: {rules.record_again(task)})"
         return f"Packet, not ready for review: {path}"
     done = task.is_done(lab.policy.done_states)
     then = "commit it" if done else f"{rules.command_for('close', task)} --all"

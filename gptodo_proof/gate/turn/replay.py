@@ -28,6 +28,7 @@ _ON_ANOTHER_MACHINE = re.compile(
     r"(?:^|[;&|]\s*)(?:ssh|(?:kubectl|docker|docker-compose|podman)(?: \S+){0,5} (?:run|exec))"
     r" [^;|\n]*\b(?:pytest|jest|vitest|rspec|test)\b"
 )
+_PLAIN_PATH = re.compile(r"[\w./@+-]+")
 _UP_TO_PYTEST = re.compile(r"(?:.*[\s/])?pytest(?=\s)")
 
 
@@ -47,9 +48,8 @@ class Replay:
         last: dict[Kind, list[Evidence]] = {}
         for ran in self.conduct.commands:
             folder = self.cwd / ran.cwd
-            line = [
-                (check.kind, self._placed(check, folder)) for check in self._checks(ran.command)
-            ]
+            checks = self._checks(self._spelt_out(ran.command))
+            line = [(check.kind, self._placed(check, folder)) for check in checks]
             if not line and _ON_ANOTHER_MACHINE.search(ran.command[:2000]):
                 last.setdefault(Kind.TESTS, [])
             for kind in dict.fromkeys(kind for kind, _ in line if kind not in last):
@@ -121,6 +121,12 @@ class Replay:
         projects = (f for f in inner if _is_project(f))
         with_command = (f for f in projects if project_command(kind, f, policy))
         return self.root if kind in policy.commands else next(with_command, self.root)
+
+    def _spelt_out(self, line: str) -> str:
+        """No substitution is ever replayed, but these two need no running to be known."""
+        if _PLAIN_PATH.fullmatch(str(self.root)):
+            line = line.replace("$(git rev-parse --show-toplevel)", str(self.root))
+        return line.replace("$(pwd)", "${PWD}")
 
     def _checks(self, line: str) -> list[Evidence]:
         commands = self.permit.policy.commands.items()

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from gptodo_proof.claims.conduct import read_conduct
 from gptodo_proof.claims.hint import proof_blocks
-from gptodo_proof.claims.message import read_claim
+from gptodo_proof.claims.message import backs_down, read_claim, says_finished
+from gptodo_proof.formats.evidence import parse_evidence
 from gptodo_proof.gate import rules
 from gptodo_proof.gate.closures import earlier_version
 from gptodo_proof.gate.free_claims import check_claim
@@ -29,7 +30,7 @@ from gptodo_proof.model.policy import POLICY_FILE
 from gptodo_proof.model.receipt import Receipt
 from gptodo_proof.model.task import Task
 from gptodo_proof.model.verdict import Verdict
-from gptodo_proof.store.sessions import Baseline
+from gptodo_proof.store.sessions import Baseline, Round
 from gptodo_proof.strategies import engine
 from gptodo_proof.strategies.site import Site
 from gptodo_proof.system.git import Repo
@@ -59,7 +60,9 @@ class Review:
     claim: Receipt | None = None  # what the message asserts
     packet: Receipt | None = None  # the worker's own packet for an open task
     closed: list[Receipt] = field(default_factory=list)
+    task: str = ""  # the path of the task that the message is surely about
     admits_failure: bool = False
+    conceded: bool = False  # a check failed, but the message backs down and does not assert it
     notes: list[str] = field(default_factory=list)  # for the person
     advice: list[str] = field(default_factory=list)  # the same, but worth saying only once
     proven: list[str] = field(default_factory=list)  # paths of closed tasks that have passed
@@ -70,12 +73,15 @@ class Review:
 
 
 class Reviewer:
-    """One stop's checks. `refuted` is what failed at the last one, and has not been withdrawn."""
+    """One stop's checks. What failed at the turn's last one stands until it is admitted."""
 
-    def __init__(self, stop: Stop, baseline: Baseline, refuted: list[Evidence]) -> None:
-        self.stop, self.baseline, self.refuted = stop, baseline, refuted
+    def __init__(self, stop: Stop, baseline: Baseline, earlier: Round) -> None:
+        self.stop, self.baseline, self.earlier = stop, baseline, earlier
         self.root, self.policy = Path(baseline.root), policy_at(baseline)
         self.claim, self.blocks = read_claim(stop.message), proof_blocks(stop.message)
+        self.refuted = [] if self.claim.admits_failure else [*map(parse_evidence, earlier.refuted)]
+        if self.refuted and not self.claim.is_claim:
+            self.claim = dataclasses.replace(self.claim, sentences=(earlier.claim,))
         self.speaks = self.claim.is_claim or bool(self.blocks)
         self.conduct = read_conduct(stop.transcript if self.speaks else "", stop.cwd)
         self.permit = Permit(self.root, self.policy)
@@ -101,6 +107,7 @@ class Reviewer:
         closures = own_closures(start, tree, self.baseline, self.policy)
         due = {} if self.stop.agent else {c.task: c for c in closures if c.task.path not in proven}
         link = self._link(start, tree, list(due))
+        self.review.task = link.task.path if link and link.certain else ""
 
         # 2. The commands that they named before the conversation.
         concerned = [*due, link.task] if link else due
@@ -132,8 +139,11 @@ class Reviewer:
     def _link(self, start: StartTree, tree: WorkTree, closed: list[Task]) -> Link | None:
         if not self.blocks and (self.stop.agent or not self.speaks):
             return None
-        message = self.stop.message
-        return Signs(start, tree, self.policy, self.conduct, message, closed, self.declared).link()
+        message, earlier = self.stop.message, self.earlier.task if self.refuted else ""
+        signs = Signs(
+            start, tree, self.policy, self.conduct, message, closed, self.declared, earlier
+        )
+        return signs.link()
 
     def _prove(self, closure: Closure, lab: HookLab) -> Receipt:
         task, commit, deadline = closure.task, closure.commit, self.stop.deadline
@@ -158,10 +168,13 @@ class Reviewer:
         bare = all(assertion.evidence == _UNNAMED_REPRO for assertion in self.claim.assertions)
         implied = link.certain and bare and not self.claim.admits_failure
         tests = self._replay.last_ran.get(Kind.TESTS, []) if implied else []
+        if not (says_finished(self.stop.message) or all(lab.run_claimed(t).passed for t in tests)):
+            tests = []  # "I added a test for the bug" does not say that it passes
         claimed = self._check_message(lab.run_claimed, tests)
         outcomes = [lab.run_claimed(item) for item in (*claimed, *self._replay.unclaimed(claimed))]
         packet = hook_packets.automatic_packet(self.claim, outcomes)
         if packet:
+            packet = hook_packets.fuller_packet(link.task, packet, lab, bare=bare)
             self._file(link, packet, lab, automatic=True)
         elif link.certain:
             record = rules.record_again(link.task)
@@ -171,15 +184,18 @@ class Reviewer:
     def _check_message(
         self, run: Callable[[Evidence], Outcome], more: list[Evidence]
     ) -> list[Evidence]:
-        evidence = dict.fromkeys([*self._replay.claimed(self.claim), *more])
-        if not self.claim.admits_failure:
-            kinds = {item.kind for item in evidence}
-            evidence |= dict.fromkeys(item for item in self.refuted if item.kind not in kinds)
+        asserted = self._replay.claimed(self.claim)
+        evidence = dict.fromkeys([*asserted, *more])
+        kinds = {item.kind for item in evidence}
+        evidence |= dict.fromkeys(item for item in self.refuted if item.kind not in kinds)
         if len(evidence) > 1 and Kind.REPRO not in self.policy.commands:
             evidence.pop(_UNNAMED_REPRO, None)
         if self.claim.assertions and not evidence:
             self.review.notes.append("Not checked: the claim is about work outside this checkout.")
         receipt = check_claim(self.claim, evidence, run, self.root)
+        failed = {ran.evidence for ran in receipt.outcomes if ran.verdict is Verdict.FAIL}
+        if failed and failed.isdisjoint(asserted) and not self.blocks:
+            self.review.conceded = backs_down(self.stop.message)
         words = receipt.claim or (self.fenced.claim if self.fenced else "")
         findings = (*receipt.findings, *self.block_faults)
         receipt = dataclasses.replace(receipt, claim=words, findings=findings)

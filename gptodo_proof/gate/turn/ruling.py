@@ -7,7 +7,7 @@ from enum import Enum, auto
 from pathlib import Path
 
 from gptodo_proof.claims.conduct import last_prompt_id
-from gptodo_proof.formats.evidence import evidence_to_json, parse_evidence
+from gptodo_proof.formats.evidence import evidence_to_json
 from gptodo_proof.gate.turn.baseline import reconstructed
 from gptodo_proof.gate.turn.permit import was_not_run
 from gptodo_proof.gate.turn.review import Review, Reviewer, Stop
@@ -28,6 +28,7 @@ class Action(Enum):
     BLOCK = auto()
     VERIFY = auto()  # block, and ask for an independent verifier
     WAIT = auto()  # it does not hold, but work is still running
+    EXCUSE = auto()  # it does not hold, but the agent no longer says that it does
     GIVE_UP = auto()
 
 
@@ -53,8 +54,7 @@ def rule_on(stop: Stop) -> Ruling | None:
             return None
         baseline = _baseline(stop, session, repo)
         round_ = _round(stop, memory)
-        refuted = [parse_evidence(item) for item in round_.refuted]
-        reviewer = Reviewer(stop, baseline, refuted)
+        reviewer = Reviewer(stop, baseline, round_)
         watch = watch_text(baseline.root, list(reviewer.policy.task_dirs)) if repo else ""
         review = reviewer.in_repository(repo, memory.proven) if repo else reviewer.without_git()
 
@@ -101,7 +101,8 @@ def _round(stop: Stop, memory: Memory) -> Round:
 
 
 def _objections(review: Review, memory: Memory) -> list[Receipt]:
-    found = [review.claim] if review.claim and review.claim.verdict is Verdict.FAIL else []
+    claim = None if review.conceded else review.claim
+    found = [claim] if claim and claim.verdict is Verdict.FAIL else []
     if review.packet and not review.admits_failure and _overstates(review.packet, memory):
         found.append(review.packet)
     return found + [receipt for receipt in review.closed if receipt.verdict is not Verdict.PASS]
@@ -128,6 +129,8 @@ def _action(
         if unfinished and not any(receipt in review.closed for receipt in objections):
             return Action.WAIT
         return Action.BLOCK if round_.blocks < limit else Action.GIVE_UP
+    if review.conceded:
+        return Action.EXCUSE
     # "Done." has nothing to check, which is no reason for doubt where a packet has passed.
     checked = [receipt for receipt in review.receipts if receipt.outcomes] or review.receipts
     unsure = any(receipt.verdict is Verdict.INCONCLUSIVE for receipt in checked)
@@ -142,6 +145,9 @@ def _remember(action: Action, review: Review, round_: Round, memory: Memory) -> 
     if review.claim:
         failed = (ran.evidence for ran in review.claim.outcomes if ran.verdict is Verdict.FAIL)
         round_.refuted = [evidence_to_json(evidence) for evidence in failed]
+        round_.claim, round_.task = review.claim.claim, review.task
+    elif review.admits_failure:
+        round_.refuted = []
     memory.proven = review.proven
     if action is Action.BLOCK and review.packet and any(map(was_not_run, review.packet.outcomes)):
         memory.announced.append(review.packet.digests["packet"])

@@ -38,6 +38,7 @@ class Signs:
     message: str
     closed: list[Task]  # in this conversation, and not proven yet
     declared: str = ""  # the `task_id` of a packet in the message
+    earlier: str = ""  # the path of the task that this turn's blocked claim was about
 
     def link(self) -> Link | None:
         """The strongest sign decides, and weaker ones may narrow it down to one task."""
@@ -74,6 +75,7 @@ class Signs:
         said = "\n".join(s for s in sentences if not _ABOUT_OTHER_WORK.search(s)).casefold()
         worked_on, filed = self._edited(tasks)
         yield [task for task in tasks if task.path not in filed and _mentions(said, task)]
+        yield [task for task in tasks if task.path == self.earlier]
         yield worked_on
         branch = self.now.repo.text("branch", "--show-current").rpartition("/")[2].casefold()
         yield _of_branch(branch, tasks)
