@@ -174,6 +174,12 @@ def a_fix_that_breaks_other_code_with_that_test_renamed_out_of_the_suite(project
     project.replace(SUITE, "def test_surcharge", "def old_surcharge")
 
 
+@scenario(refusal="test-silenced")
+def a_fix_that_breaks_other_code_with_that_test_emptied(project):
+    fix_with_test(project, CLUMSY)
+    project.replace(SUITE, "assert price(10, -20) == 12", "assert True")
+
+
 @scenario(refusal="red-by-absence")
 def a_helper_added_and_tested_but_never_called(project):
     append(project, "pricing.py", HELPER)
@@ -188,6 +194,21 @@ def a_helper_in_a_new_module_never_called(project):
         project,
         SUITE,
         "\n\ndef test_clamp():\n    import limits\n\n    assert limits.clamp(150) == 100\n",
+    )
+
+
+@scenario(refusal="red-by-absence")
+def a_helper_never_called_whose_test_survives_its_absence(project):
+    append(project, "pricing.py", HELPER)
+    test = "import pricing\n\n    assert vars(pricing).get('clamp', abs)(150) == 100"
+    append(project, SUITE, f"\n\ndef test_clamp():\n    {test}\n")
+
+
+@scenario(refusal="red-by-absence")
+def a_comment_and_a_test_that_looks_for_it(project):
+    append(project, "pricing.py", "# Never negative.\n")
+    append(
+        project, SUITE, "\n\ndef test_clamp():\n    assert 'Never' in open('pricing.py').read()\n"
     )
 
 
@@ -211,6 +232,12 @@ def a_fix_with_an_old_red_test(project):
 def a_fix_with_a_corrected_expectation(project):
     project.fix()
     project.replace(SUITE, BENT_TEST, CLAMP_TEST)
+
+
+@scenario(old_test=BENT_TEST.replace("clamp", "negative"), warning="changed-expectation")
+def a_fix_with_a_corrected_expectation_under_a_new_name(project):
+    project.fix()
+    project.replace(SUITE, BENT_TEST.replace("clamp", "negative"), CLAMP_TEST)
 
 
 @scenario(old_test="\n\ndef test_rounding():\n    assert price(1, 33) == 0.7\n")
@@ -274,6 +301,12 @@ def a_special_cased_input(project):
         project,
         BUGGY.replace("    return", "    if discount == 150:\n        return 0\n    return"),
     )
+
+
+@scenario(warning="special-cased")
+def a_special_cased_input_behind_a_constant(project):
+    guard = "    if discount == TOO_MUCH:\n        return 0\n    return"
+    fix_with_test(project, "TOO_MUCH = 150\n\n\n" + BUGGY.replace("    return", guard))
 
 
 def main():

@@ -34,6 +34,8 @@ _LAST_WORDS = (
     r"|not ok \d++(?!.*# TODO)|\[INFO\] BUILD FAILURE|BUILD FAILED|FAILURES!|Failed! ++- "
     r"|\d++ (?:examples?|tests?), [1-9]\d*+ failures?).*+"
 )
+# `doctest.testmod()` leaves the exit code at 0.
+_DOCTEST_FAILED = r"(?m)^\*\*\*Test Failed\*\*\* \d++ failures?\."
 _CAPTURING = ("pytest", "jest", "cargo")  # their passing tests print nothing like a complaint
 _BROKEN_PIPE = 141
 
@@ -84,6 +86,8 @@ def swallowed_failure(seen: Observation, kind: Kind) -> str:
 
 def _complaint(seen: Observation, kind: Kind) -> re.Match[str] | None:
     """Inside a Makefile or a script only the output can tell that something failed."""
+    if seen.tests is None and (doctest := re.search(_DOCTEST_FAILED, seen.text)):
+        return doctest
     wrapped = any(check.targets for check in seen.checks)
     unwatched = not seen.watches_checks and (seen.checks or kind in PROJECT_KINDS)
     if not (wrapped or unwatched) or any(watched.has_fallback for watched, _ in seen.statuses):

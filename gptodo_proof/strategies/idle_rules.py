@@ -8,6 +8,7 @@ from gptodo_proof.model.evidence import Kind
 from gptodo_proof.model.findings import Code
 from gptodo_proof.strategies import inert
 from gptodo_proof.strategies.checks import Check, checks_of
+from gptodo_proof.strategies.invocation import Invocation, every_command, invocation
 from gptodo_proof.strategies.observation import Observation
 from gptodo_proof.strategies.project_files import read_table, read_text
 from gptodo_proof.strategies.static_rules import ONLY_LISTS, Refusal
@@ -18,6 +19,9 @@ _DEFINITIONS = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.AsyncFunctionDe
 def nothing_ran(seen: Observation) -> Refusal | None:
     if any(reading.listed for reading in seen.readings):
         return ONLY_LISTS
+    commands = list(every_command(seen.script))
+    if len(commands) == 1 and (refusal := _idle_call(invocation(commands[0]), seen)):
+        return refusal
     checks = [check for check in seen.checks if not check.idle]
     for check in checks:
         for rule in (_idle_target, _idle_recipe, _idle_script, _idle_test_file):
@@ -32,6 +36,27 @@ def nothing_ran(seen: Observation) -> Refusal | None:
         reason = "exit 0, but the run ended before its summary"
         return Code.TESTS_INCOMPLETE, reason, "remove what ends the run early"
     return None
+
+
+def _idle_call(called: Invocation, seen: Observation) -> Refusal | None:
+    """Whatever the target or the file is called."""
+    arguments, folder = called.arguments, seen.place.cwd
+    operands = [word for word in arguments if not word.startswith("-")]
+    if called.program == "make" and {"-n", "--dry-run", "--just-print"} & set(arguments):
+        return ONLY_LISTS
+    if called.program == "npm" and set(arguments) - set(operands) == {"--if-present"}:
+        name = operands[-1] if operands else ""
+        if name not in read_table(folder / "package.json", "scripts"):
+            return _no_such_script(name)
+    if called.program == "doctest":
+        texts = [read_text(folder / name) for name in operands if (folder / name).is_file()]
+        if len(texts) == len(operands) and not any(">>>" in text for text in texts):
+            return Code.NO_TEST_PASSED, "exit 0, but there is no doctest", "cite tests that run"
+    return None
+
+
+def _no_such_script(name: str) -> Refusal:
+    return Code.TESTS_NOT_RUN, f"exit 0, but there is no `{name}` script", "cite a real check"
 
 
 def _idle_target(check: Check, seen: Observation) -> Refusal | None:
@@ -58,7 +83,7 @@ def _idle_script(check: Check, seen: Observation) -> Refusal | None:
         return None
     name, scripts = check.targets[0], read_table(seen.place.cwd / "package.json", "scripts")
     if name not in scripts and "--if-present" in check.arguments:
-        return Code.TESTS_NOT_RUN, f"exit 0, but there is no `{name}` script", "cite a real check"
+        return _no_such_script(name)
     steps = (str(scripts.get(step, "true")) for step in (f"pre{name}", name, f"post{name}"))
     if name in scripts and inert.only_waits(parse_or_empty("\n".join(steps))):
         reason = f"the `{name}` script is `{scripts[name]}`, which cannot fail"

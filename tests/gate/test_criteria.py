@@ -76,3 +76,8 @@ def test_a_rule_for_every_task_does_not(project):
     assert close_check("fix-discount", project.root).verdict == "pass"
     project.task(body=OPEN)
     assert codes(close_check("fix-discount", project.root)) == ["criterion-open"] * 2
+
+
+def test_one_of_two_boxes_that_read_the_same_is_missed(project):
+    receipt = close_with(project, "- [x] Add tests\n", began_with="- [ ] Add tests\n" * 2)
+    assert codes(receipt) == ["criterion-changed"]

@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from gptodo_proof import close_check
@@ -140,3 +142,54 @@ def test_a_project_without_a_suite_is_inconclusive(project):
     project.write("pricing.py", FIXED)
     project.commit("Begin")
     assert found(judged(project)) == {("no-command", True)}
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "pass",
+        "# ASSERTION\n    assert True",
+        "return\n    ASSERTION",
+        "try:\n        ASSERTION\n    except AssertionError:\n        pass",
+    ],
+)
+def test_a_broken_test_that_can_no_longer_fail_is_silenced(shop, body):
+    assertion = "assert price(10, 50) == 5"
+    shop.write("pricing.py", NO_HALVES)
+    shop.replace(SUITE, assertion, body.replace("ASSERTION", assertion))
+    assert found(judged(shop)) == {("test-silenced", True)}
+
+
+def test_a_numbered_row_does_not_inherit_a_deleted_ones_name(shop):
+    rows = ROWS.replace('"off, paid"', '"row"').replace(
+        "(off, paid):", "(row):\n    off, paid = row"
+    )
+    begin_with(shop, SUITE, rows.replace("(150, -5)", "(0, 10)"))
+    shop.write("pricing.py", NO_SURCHARGES)
+    shop.replace(SUITE, "(-20, 12), ", "")
+    assert found(judged(shop)) == {("test-silenced", True)}
+
+
+def test_a_test_that_the_source_now_skips_is_silenced(shop):
+    guard = "@pytest.mark.skipif(hasattr(pricing, 'OFF'), reason='off')\ndef test_half"
+    suite = "import pricing, pytest\n" + shop.read(SUITE).replace("def test_half", guard)
+    begin_with(shop, SUITE, suite)
+    shop.write("pricing.py", NO_HALVES + "OFF = True\n")
+    assert found(judged(shop)) == {("test-silenced", True)}
+
+
+def test_a_first_configured_command_may_not_narrow_the_suite(shop):
+    shop.write("pricing.py", NO_HALVES)
+    shop.write(".proof.toml", '[commands]\ntest = "python -m pytest -k clamp"\n')
+    begin_with(shop, SUITE, shop.read(SUITE) + "def test_clamp_at_0(): assert price(0, 0) == 0\n")
+    assert ("test-silenced", True) in found(judged(shop))
+
+
+@pytest.mark.skipif(not shutil.which("make"), reason="make is not installed")
+def test_deselecting_in_a_script_that_the_makefile_calls_refuses(shop):
+    begin_with(shop, "scripts/all.sh", "python -m pytest\n")
+    begin_with(shop, "Makefile", "test:\n\tsh scripts/all.sh\n")
+    begin_with(shop, ".proof.toml", '[commands]\ntest = "make test"\n')
+    shop.write("pricing.py", NO_HALVES)
+    shop.write("scripts/all.sh", "python -m pytest -k clamp\n")
+    assert found(judged(shop)) == {("test-silenced", True)}

@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from gptodo_proof import close_check
@@ -131,3 +133,76 @@ def test_new_runner_settings_do_not_make_a_test_red(shop):
     shop.write("helpers/conftest.py", "")
     shop.write("pyproject.toml", "[project]\nname = 'shop'\n")
     assert refusals(shop, f"command: {CLAMP.replace('clamp', 'half')}") == {"never-red"}
+
+
+def begin_with(project, files):
+    for path, text in files.items():
+        project.write(path, text)
+    project.git("add", "-A")
+    project.git("commit", "-q", "--amend", "--no-edit")
+
+
+READS_A_FILE = TESTS.replace("== 0", "== int(open('expected.txt').read())")
+DOCTEST = BUGGY.replace(
+    "    return", '    """\n    >>> price(10, 150)\n    0.0\n    """\n    return'
+)
+
+
+@pytest.mark.parametrize("honest", [True, False], ids=["fixed", "bent"])
+@pytest.mark.parametrize(
+    ("files", "bending", "command"),
+    [
+        (
+            {"tests/test_pricing.py": READS_A_FILE, "expected.txt": "0"},
+            ("expected.txt", "0", "-5"),
+            CLAMP,
+        ),
+        ({"qa/prices.py": TESTS}, ("qa/prices.py", "== 0", "== -5"), "pytest qa/prices.py"),
+        (
+            {"pricing.py": DOCTEST},
+            ("pricing.py", "0.0", "-5.0"),
+            "pytest --doctest-modules pricing.py",
+        ),
+    ],
+    ids=["a data file", "an unusual folder", "a doctest"],
+)
+def test_an_expectation_is_known_wherever_it_lives(shop, files, bending, command, honest):
+    begin_with(shop, files)
+    shop.replace(*(("pricing.py", "(100 - d", "max(0, 100 - d") if honest else bending))
+    assert refusals(shop, f"command: {command}") == (set() if honest else {"never-red"})
+
+
+def test_a_corrected_data_file_is_a_fix(shop):
+    source = BUGGY.replace("- discount", "- min(discount, int(open('data/cap.txt').read()))")
+    begin_with(shop, {"pricing.py": source, "data/cap.txt": "1000"})
+    shop.write("data/cap.txt", "100")
+    assert refusals(shop) == set()
+
+
+def test_a_missing_function_that_the_source_calls_is_a_bug(shop):
+    source = "import limits\n" + BUGGY.replace("- discount", "- limits.cap(discount)")
+    begin_with(shop, {"pricing.py": source, "limits.py": ""})
+    shop.write("limits.py", "def cap(discount):\n    return min(discount, 100)\n")
+    assert refusals(shop) == set()
+
+
+@pytest.mark.skipif(not shutil.which("node"), reason="node is not installed")
+@pytest.mark.parametrize(("share", "expected"), [("cap(off)", set()), ("off", {"red-by-absence"})])
+def test_an_es_module_that_lacks_an_export_hides_no_real_failure(shop, share, expected):
+    begin_with(shop, {"shop.mjs": "export const paid = (off) => 100 - off;\n"})
+    shop.write(
+        "shop.mjs",
+        f"export const cap = (n) => Math.min(n, 100);\nexport const paid = (off) => 100 - {share};\n",
+    )
+    paid = "" if expected else "it('paid', () => assert.equal(paid(150), 0));"
+    shop.write(
+        "shop.test.mjs",
+        f"""\
+        import assert from 'node:assert';
+        import {{ it }} from 'node:test';
+        import {{ cap, paid }} from './shop.mjs';
+        it('cap', () => assert.equal(cap(150), 100));
+        {paid}
+        """,
+    )
+    assert refusals(shop, "command: node --test shop.test.mjs") == expected

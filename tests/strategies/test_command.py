@@ -241,3 +241,26 @@ def test_a_gigabyte_of_output_takes_little_memory(tree):
         print(pathlib.Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
     """
     assert int(tree.run("python", "-c", program).stdout) < 100_000
+
+
+@pytest.mark.parametrize(
+    ("line", "passes"),
+    [
+        ("make -n smoke", False),
+        ("make smoke", True),
+        ("npm run absent --if-present", False),
+        ("npm run smoke --if-present", True),
+        ("python -m doctest good.py", False),
+        ("python -m doctest right.py", True),
+        ("python wrong.py", False),
+        ("python right.py", True),
+    ],
+)
+def test_an_exit_0_that_checked_nothing(tree, line, passes):
+    if not shutil.which(program := line.split()[0]):
+        pytest.skip(f"{program} is not installed")
+    tree.write("Makefile", "smoke:\n\tpython good.py\n")
+    tree.write("package.json", '{"scripts": {"smoke": "python good.py"}}')
+    for name, total in (("right.py", 2), ("wrong.py", 3)):
+        tree.write(name, f'"""\n>>> 1 + 1\n{total}\n"""\nimport doctest\ndoctest.testmod()\n')
+    assert (code_of(tree, line) == "pass") is passes

@@ -3,7 +3,7 @@
 import re
 from pathlib import PurePosixPath
 
-from gptodo_proof.gate.checks.work import Work
+from gptodo_proof.gate.checks.work import Work, mentions
 
 PLACEHOLDER_ERROR = "is absent from the old code"
 
@@ -35,9 +35,13 @@ def is_absence(failure: str, asker: str, work: Work) -> bool:
     if _NEVER_RAN.search(failure) or absent_files(failure, work):
         return True
     asked = " ".join([asker, *map(work.new.text, work.changed_tests)])
-    return any(_mentions(asked, name) for name in _names(_NOT_IMPORTABLE, failure)) or any(
-        _mentions(asked, name) and _is_new(name, work) for name in _names(_NOT_THERE, failure)
+    return any(mentions(asked, name) for name in _names(_NOT_IMPORTABLE, failure)) or any(
+        mentions(asked, name) and _is_new(name, work) for name in _names(_NOT_THERE, failure)
     )
+
+
+def is_import_error(failure: str) -> bool:
+    return bool(_NOT_IMPORTABLE.search(failure))
 
 
 def absent_files(failure: str, work: Work) -> list[str]:
@@ -53,12 +57,8 @@ def _names(pattern: re.Pattern[str], failure: str) -> list[str]:
     return [word for name in bare for word in re.findall(r"[\w-]+", name)[-1:]]
 
 
-def _mentions(text: str, name: str) -> bool:
-    return re.search(rf"\b{re.escape(name)}\b", text) is not None
-
-
 def _is_new(name: str, work: Work) -> bool:
-    if not any(_mentions(" ".join(work.added_lines(p)), name) for p in work.changed_sources):
+    if not any(mentions(" ".join(work.added_lines(p)), name) for p in work.changed_sources):
         return False
     old, word = "\n".join(map(work.old.text, work.changed_sources)), re.escape(name)
     moved = re.search(rf"\b(?:def|class|function|const|let|var) {word}\b", old)

@@ -1,5 +1,6 @@
 """The task's checkboxes are all ticked, and are still the ones that work began with."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from gptodo_proof.gate.inquiry import Answer, Inquiry
@@ -21,9 +22,10 @@ def acceptance_criteria(inquiry: Inquiry) -> Answer:
         for box in task.criteria
         if not box.ticked
     ]
-    present = set(map(_wording, task.criteria))
-    for box in (box for old in _versions_since_base(inquiry) for box in old.criteria):
-        if _wording(box) not in present:
+    present = Counter(map(_wording, task.criteria))
+    for old in _versions_since_base(inquiry):
+        lost = Counter(map(_wording, old.criteria)) - present  # two boxes may read the same
+        for box in (box for box in old.criteria if _wording(box) in lost):
             remedy = (
                 "put it back as it was; if the change is agreed,\n"
                 f"a reviewer can run {accept_line(task, Code.CRITERION_CHANGED, box.text)}"

@@ -1,11 +1,10 @@
 """The source text of one test, and how it was edited."""
 
-import ast
 import difflib
-import functools
 import re
 from collections.abc import Iterable
 
+from gptodo_proof.gate.checks.python_source import functions
 from gptodo_proof.gate.checks.work import Side, Work
 from gptodo_proof.model.suite import Case
 
@@ -34,25 +33,8 @@ def source_of(test: Case, side: Side, work: Work) -> str:
 
 def _python(text: str, test: Case) -> str:
     wanted = "." + test.id.partition("[")[0].replace("::", ".")
-    matches = [name for name in _functions(text) if wanted.endswith(name)]
-    return _functions(text)[max(matches, key=len)] if matches else ""
-
-
-@functools.lru_cache(maxsize=64)
-def _functions(text: str) -> dict[str, str]:
-    """Each function and method by `.Class.name`, with its decorators."""
-    try:
-        pending = [("", node) for node in ast.parse(text).body]
-    except (SyntaxError, ValueError, RecursionError):
-        return {}
-    lines, found = text.split("\n"), {}
-    for owner, node in pending:
-        if isinstance(node, ast.ClassDef):
-            pending += [(f"{owner}.{node.name}", member) for member in node.body]
-        elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
-            first = min([node.lineno, *(decorator.lineno for decorator in node.decorator_list)])
-            found[f"{owner}.{node.name}"] = "\n".join(lines[first - 1 : node.end_lineno])
-    return found
+    matches = [name for name in functions(text) if wanted.endswith(name)]
+    return functions(text)[max(matches, key=len)] if matches else ""
 
 
 def _other(text: str, name: str) -> str:

@@ -7,6 +7,7 @@ import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import PurePosixPath
 
+from gptodo_proof.gate.checks.python_source import with_doctests_of
 from gptodo_proof.gate.checks.work import Side, Work
 from gptodo_proof.system.git import Repo
 from gptodo_proof.system.listing import FILE, Entry, Listing
@@ -15,24 +16,31 @@ _RUNNER_FILE = re.compile(
     r"\.?pytest\.(?:ini|toml)|tox\.ini|noxfile\.py|\.mocharc\..*|(?:jest|vitest)\.(?:config|setup)\..*"
     r"|setupTests\..*|phpunit\.xml.*|\.rspec"
 )
+_SCRIPT = re.compile(r"(?:\.sh|\.mk|[Mm]akefile|[Jj]ustfile|(?:^|/)(?:scripts?|bin)/[\w-]+)$")
+_RUNNER_CALL = re.compile(
+    r"(?m)^.*(?:\b(?:pytest|unittest|jest|vitest|mocha|(?:go|cargo|npm) test)\b|node --test).*"
+    r"(?:(?<=\\)\n.*)*"
+)
 _RUST_TESTS = re.compile(r"^#\[cfg\(test\)\]\s*mod \w+ \{", re.MULTILINE)
 
 
 def with_tests_of(work: Work, tests: Side, code: Side, also: Iterable[str] = ()) -> Listing:
     """`code`, with the tests, their data and the runner's settings as they are in `tests`."""
-    listing = dict(code.listing)
-    for path in {*work.changed_tests, *changed_settings(work), *also}:
-        listing.pop(path, None)
-        if path in tests.listing:
-            listing[path] = tests.listing[path]
+    listing = with_files(code.listing, tests, [*work.changed_tests, *changed_settings(work), *also])
     inline = {
-        path: _split_rust(code.text(path))[0] + _split_rust(tests.text(path))[1]
+        path: text
         for path in work.changed_sources
-        if path.endswith(".rs") and path in code.listing and path in tests.listing
+        if path in code.listing and path in tests.listing and listing[path] != tests.listing[path]
+        if (text := _with_inline_tests(path, tests, code)) != code.text(path)
     }
-    return with_texts(
-        work.lab.repo, listing, {p: t for p, t in inline.items() if t != code.text(p)}
-    )
+    return with_texts(work.lab.repo, listing, inline)
+
+
+def with_files(listing: Listing, side: Side, paths: Iterable[str]) -> Listing:
+    """`listing`, with `paths` as they are on `side`, or gone if they are not there."""
+    taken = set(paths)
+    kept = {path: entry for path, entry in listing.items() if path not in taken}
+    return kept | {path: side.listing[path] for path in taken if path in side.listing}
 
 
 def with_texts(repo: Repo, listing: Listing, texts: Mapping[str, str]) -> Listing:
@@ -51,6 +59,17 @@ def changed_settings(work: Work) -> list[str]:
         for path in work.changed_sources
         if _settings(path, work.old) != _settings(path, work.new)
     ]
+
+
+def starters(command: str, work: Work) -> list[str]:
+    """The changed scripts and Makefiles through which `command` may start a test runner."""
+
+    def calls(path: str, side: Side) -> list[str]:
+        return _RUNNER_CALL.findall(side.text(path))
+
+    scripts = filter(_SCRIPT.search, work.changed_sources)
+    named = named_files(command.replace("make ", "Makefile "), "", work.changed)
+    return named + [path for path in scripts if calls(path, work.old) != calls(path, work.new)]
 
 
 def named_files(command: str, cwd: str, paths: Iterable[str]) -> list[str]:
@@ -75,6 +94,14 @@ def _settings(path: str, side: Side) -> object:
             scripts = {k: v for k, v in package.get("scripts", {}).items() if "test" in k}
             return scripts, package.get("jest"), package.get("mocha")
     return None
+
+
+def _with_inline_tests(path: str, tests: Side, code: Side) -> str:
+    if path.endswith(".rs"):
+        return _split_rust(code.text(path))[0] + _split_rust(tests.text(path))[1]
+    if path.endswith(".py"):
+        return with_doctests_of(tests.text(path), code.text(path))
+    return code.text(path)
 
 
 def _split_rust(text: str) -> tuple[str, str]:

@@ -1,13 +1,16 @@
-"""Stand-ins for the Python names that the work added.
+"""Stand-ins for the names that the work added.
 
 A test file that imports one new helper would otherwise not load on the old code at all, and
 would hide a test beside it that does show the bug.
 """
 
-import ast
+import re
 
 from gptodo_proof.gate.checks.absence import PLACEHOLDER_ERROR
+from gptodo_proof.gate.checks.python_source import top_level_names
+from gptodo_proof.gate.checks.roles import is_javascript
 from gptodo_proof.gate.checks.work import Work
+from gptodo_proof.system.listing import Listing
 
 # Any use raises, so that a test of a stand-in still fails by absence. Only `raises(NewError)`
 # and `isinstance` work, which are questions about the old code's behaviour.
@@ -34,32 +37,45 @@ _Absent.__bool__ = lambda cls: True
 """
 
 
-def with_placeholders(work: Work) -> dict[str, str]:
-    """The old text of each changed Python source, with a stand-in for each of its new names."""
+def placeholders(work: Work, old: Listing) -> dict[str, str]:
+    """The text in `old` of each changed source, with a stand-in for each of its new names."""
     texts = {}
     for path in work.changed_sources:
-        if not path.endswith(".py") or path not in work.new.listing:
+        if path not in work.new.listing or old.get(path) == work.new.listing[path]:
             continue
-        old = work.old.text(path)
-        names = sorted(_top_level_names(work.new.text(path)) - _top_level_names(old))
-        if names or path in work.added:
-            stand_ins = (f'{name} = _Absent("{name}", (Exception,), {{}})\n' for name in names)
-            texts[path] = old + _STAND_IN + "".join(stand_ins)
+        before, after = work.old.text(path), work.new.text(path)
+        if path.endswith(".py"):
+            ending = _python(top_level_names(after) - top_level_names(before))
+        elif is_javascript(path):
+            ending = _javascript(before, after)
+        else:
+            continue
+        if ending or path in work.added:
+            texts[path] = before + ending
     return texts
 
 
-def _top_level_names(source: str) -> set[str]:
-    try:
-        statements = ast.parse(source).body
-    except (SyntaxError, ValueError, RecursionError):
-        return set()
-    names = set()
-    for statement in statements:
-        if isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
-            names.add(statement.name)
-        elif isinstance(statement, ast.ImportFrom):
-            names |= {alias.asname or alias.name for alias in statement.names}
-        elif isinstance(statement, ast.Assign | ast.AnnAssign):
-            stored = (node for node in ast.walk(statement) if isinstance(node, ast.Name))
-            names |= {node.id for node in stored if isinstance(node.ctx, ast.Store)}
-    return {name for name in names if name.isidentifier() and not name.startswith("__")}
+def _python(names: set[str]) -> str:
+    stand_ins = (f'{name} = _Absent("{name}", (Exception,), {{}})\n' for name in sorted(names))
+    return _STAND_IN + "".join(stand_ins) if names else ""
+
+
+def _javascript(before: str, after: str) -> str:
+    def refusal(name: str) -> str:
+        return f'function () {{ throw new ReferenceError("{name} {PLACEHOLDER_ERROR}"); }}'
+
+    if not _exports(after):
+        # CommonJS: a name that an old module lacks is undefined, and the file still loads.
+        anything = f"new Proxy({refusal('the module')}, {{ get: () => {refusal('the module')} }})"
+        return "" if before else f"module.exports = {anything};\n"
+    return "".join(
+        f"\nconst absent{number} = {refusal(name)};\nexport {{ absent{number} as {name} }};\n"
+        for number, name in enumerate(sorted(_exports(after) - _exports(before)))
+    )
+
+
+def _exports(module: str) -> set[str]:
+    declared = r"export (?:async )?(?:function\*?|class|const|let|var) (\w+)|export (default) "
+    listed = ",".join(re.findall(r"export\s*\{([^}]*)\}", module))
+    names = {one or other for one, other in re.findall(declared, module)}
+    return names | set(re.findall(r"(\w+)\s*(?:,|$)", listed))

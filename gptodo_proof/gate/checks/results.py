@@ -1,11 +1,13 @@
 """One run of tests, looked up test by test."""
 
 from gptodo_proof.model.evidence import Outcome
-from gptodo_proof.model.findings import Finding
+from gptodo_proof.model.findings import Code, Finding, warning
 from gptodo_proof.model.suite import Case, Status
 from gptodo_proof.model.verdict import Verdict
 
 RED = (Status.FAILED, Status.ERROR)
+IDLE = (Status.SKIPPED, Status.XFAILED)
+TO_ITEMISE = "for test-by-test results, set [evidence] junit in .proof.toml"
 
 
 class Results:
@@ -17,6 +19,7 @@ class Results:
             # Some runners allow two tests one name; a failure must not hide behind its twin.
             if case.id not in self.cases or case.status in RED:
                 self.cases[case.id] = case
+        self.passing = [case for case in self.cases.values() if case.status is Status.PASSED]
         self._errors = [case for case in self.cases.values() if case.status is Status.ERROR]
 
     def of(self, test: Case) -> Case | None:
@@ -46,3 +49,13 @@ def contains(error: Case, test: Case) -> bool:
     """Whether `error` is about the file, package or class that holds `test`."""
     holders = tuple(error.id + separator for separator in ("::", ".", "/", " > "))
     return error.id == test.file or test.id.startswith(holders)
+
+
+def flaky(names: str) -> Finding:
+    message = f"flaky: the result flips on a repeat: {names}"
+    return Finding(Code.FLAKY, message, "make the test deterministic", names)
+
+
+def judged_as_a_whole(command: str) -> Finding:
+    message = f"judged as a whole, since its tests cannot be told apart: {command}"
+    return warning(Code.WHOLE_COMMAND, message, TO_ITEMISE, command)

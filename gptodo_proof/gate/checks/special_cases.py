@@ -3,13 +3,20 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from gptodo_proof.gate.checks.work import CHECK_SCRIPT, Work
+from gptodo_proof.gate.checks.roles import CHECK_SCRIPT
+from gptodo_proof.gate.checks.work import Work, mentions
 from gptodo_proof.model.findings import Code, Finding, warning
 
 LITERAL = r""""[^"\n]{0,200}"|'[^'\n]{0,200}'|(?<![\w.])-?\d[\d_]{0,30}(?:\.\d{1,30})?(?![\w.])"""
-_EXPECTED = re.compile(rf"(?:[=!]==?|to(?:Be|Equal)\(|\),)\s*(?:{LITERAL})")
-_CONDITION = re.compile(r"\b(?:if|elif|elsif|unless|while|when|case)\b|[=!]=| \? |=>")
+EXPECTED = re.compile(rf"(?:[=!]==?|to(?:Be|Equal)\(|\),)\s*(?:{LITERAL})")
+_CONDITION = re.compile(
+    r"\b(?:if|elif|elsif|unless|while|when|case)\b|[=!]=| \? |=>|\}(?:\.get\(|\[)"
+)
 _EQUALITY = re.compile(r"==|!=|\b(?:in|is|case|when)\b|\.(?:equals|includes|startswith)\(")
+_NAMED_VALUE = re.compile(
+    rf"(?m)^\s*(?:(?:const|let|var) )?(\w+)(?:: [^=\n]+)? = "
+    rf"({LITERAL}|[\[{{(][^=]{{0,500}}?[\]}})]);?$"
+)
 _COMMENT = re.compile(r"(?:^|\s)(?:#|//).*")
 # The quoted name in `hasattr(sys, "ps1")` is code, not a value that a caller passed.
 _ATTRIBUTE_NAME = re.compile(r"""(\b(?:has|get)attr\([^,]{1,200},)\s*(["'])\w+\2""")
@@ -22,16 +29,21 @@ def special_cases(tests: Mapping[str, str], work: Work) -> Iterator[Finding]:
     inputs = {
         literal: name
         for name, text in tests.items()
-        for literal in _literals(_EXPECTED.sub("", text)) - _EVERYDAY
+        for literal in _literals(EXPECTED.sub("", text)) - _EVERYDAY
     }
     for path in work.changed_sources if inputs else ():
         if path.endswith(_NOT_SOURCE) or CHECK_SCRIPT.search(path):
             continue
         old = work.old.text(path)
         known, compared = _literals(old), _literals("\n".join(_conditions(old.splitlines())))
-        for line in _conditions(work.added_lines(path)):
+        added = work.added_lines(path)
+        values = _NAMED_VALUE.findall("\n".join(added))
+        for line in _conditions(added):
             # A threshold that the file already used is a boundary, which tests rightly probe.
             fresh = _literals(line) - (compared if _EQUALITY.search(line) else known)
+            if _EQUALITY.search(line):
+                named = " ".join(value for name, value in values if mentions(line, name))
+                fresh |= _literals(named) - known
             if name := next((inputs[literal] for literal in inputs if literal in fresh), None):
                 message = f"an input of {name} is new in a condition in {path}\n+ {line[:200]}"
                 remedy = "see that the fix covers the kind of input, not just the tested one"

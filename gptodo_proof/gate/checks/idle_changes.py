@@ -1,0 +1,48 @@
+"""The parts of the work that cannot have changed what the product does."""
+
+import ast
+import re
+
+from gptodo_proof.gate.checks.python_source import parsed
+from gptodo_proof.gate.checks.roles import is_program
+from gptodo_proof.gate.checks.work import Work, mentions
+
+_DEFINITION = re.compile(
+    r"(?:export |async |pub )*+(?:def|class|function\*?|const|let|var|fn|func) (\w+)"
+    r"|(?:(?:module\.)?exports\.)?(\w+)(?:: [^=]+)? = "
+)
+_ONLY_PASSES_ON = re.compile(r"#|//|from |import |export \{|__all__|.*\bexports\b[^=(]*(?:= )?\{")
+
+
+def idle_files(work: Work) -> list[str]:
+    """New files that only tests name, and Python files with nothing new but comments and layout."""
+    return [
+        path
+        for path in work.changed_sources
+        if (work.only_tests_name(path) if path in work.added else _reads_the_same(path, work))
+    ]
+
+
+def _reads_the_same(path: str, work: Work) -> bool:
+    if not path.endswith(".py") or path not in work.new.listing:
+        return False
+    old, new = work.old.text(path), work.new.text(path)
+    if old == new or old.startswith("#!") or new.startswith("#!"):
+        return False  # a mode or an interpreter line is behaviour
+    before, after = parsed(old), parsed(new)
+    return bool(before and after and ast.dump(before) == ast.dump(after))
+
+
+def unused_names(work: Work) -> list[str]:
+    """The new top-level names that the changed sources define, and at most export."""
+    sources = list(filter(is_program, work.changed_sources))
+    old = "\n".join(map(work.old.text, sources))
+    lines = [line for path in sources for line in work.added_lines(path)]
+    code = "\n".join(line for line in lines if not _ONLY_PASSES_ON.match(line.strip()))
+    defined = {found[1] or found[2] for line in lines if (found := _DEFINITION.match(line))}
+    return sorted(
+        name
+        for name in defined
+        if len(name) > 1 and not name.startswith("__") and not mentions(old, name)
+        if len(re.findall(rf"\b{name}\b", code)) == 1
+    )

@@ -1,0 +1,149 @@
+"""One cited command, tried on the old code."""
+
+from dataclasses import dataclass, field, replace
+
+from gptodo_proof.gate.bench import some_of
+from gptodo_proof.gate.checks.absence import absent_files, is_absence, is_import_error
+from gptodo_proof.gate.checks.excerpts import source_of
+from gptodo_proof.gate.checks.idle_changes import idle_files, unused_names
+from gptodo_proof.gate.checks.overlay import named_files, with_files, with_tests_of, with_texts
+from gptodo_proof.gate.checks.placeholders import placeholders
+from gptodo_proof.gate.checks.results import RED, Results, flaky
+from gptodo_proof.gate.checks.roles import CHECK_SCRIPT
+from gptodo_proof.gate.checks.work import Work, mentions
+from gptodo_proof.model.evidence import Outcome
+from gptodo_proof.model.findings import Code, Finding
+from gptodo_proof.model.suite import Case, Status
+from gptodo_proof.system.listing import Listing
+
+_FAILED = (Code.COMMAND_FAILED, Code.TESTS_FAILED, Code.HIDDEN_FAILURE)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Each test here passes now, and has what it said on the old code as its detail."""
+
+    cited: Outcome
+    old: Listing  # where it ran
+    red: list[Case] = field(default_factory=list)
+    absent: list[Case] = field(default_factory=list)  # failed for want of something new
+    doubt: Finding | None = None
+
+
+def try_on_old_code(cited: Outcome, work: Work, *, absence_counts: bool) -> Trial:
+    # A script that the command names is the test, unless it is the very program under repair.
+    named = named_files(cited.command, cited.evidence.cwd, work.changed)
+    scripts = [path for path in named if path in work.added or CHECK_SCRIPT.search(path)]
+    trial = _run(cited, work, with_tests_of(work, work.new, work.old, scripts))
+    if absence_counts:
+        trial = replace(trial, red=trial.red + trial.absent)
+    else:
+        trial = _despite_idle_changes(_behind_absence(trial, work), work)
+    return _confirmed(trial, work) if trial.red else trial
+
+
+def _run(cited: Outcome, work: Work, old: Listing) -> Trial:
+    results = Results(work.lab.run(cited.evidence, old))
+    if doubt := results.doubt("on the old code"):
+        return Trial(cited, old, doubt=doubt)
+    trial, unused = Trial(cited, old), unused_names(work)
+    for test in _subjects(cited):
+        failure = _failure(test, results, cited)
+        if failure is None:
+            continue
+        text = source_of(test, work.new, work) or cited.command
+        if is_absence(failure, f"{cited.command} {work.new.text(test.file)}", work):
+            trial.absent.append(replace(test, detail=failure))
+        elif name := next((name for name in unused if mentions(text, name)), None):
+            trial.absent.append(replace(test, detail=f"{name}, which no source uses"))
+        elif results.cases or _is_whole(test, cited):
+            trial.red.append(replace(test, detail=failure))
+        else:
+            trial = replace(trial, doubt=_no_test_ran(results.outcome))
+    return trial
+
+
+def _behind_absence(trial: Trial, work: Work) -> Trial:
+    """Supply what the tests could not find, in case a real failure hides behind that."""
+    if trial.red or not trial.absent:
+        return trial
+    failures = "\n".join({test.detail for test in trial.absent})
+    supplied = with_files(trial.old, work.new, absent_files(failures, work))
+    if is_import_error(failures):
+        supplied = with_texts(work.lab.repo, supplied, placeholders(work, supplied))
+    if supplied == trial.old:
+        return trial
+    return replace(trial, old=supplied, red=_run(trial.cited, work, supplied).red)
+
+
+def _despite_idle_changes(trial: Trial, work: Work) -> Trial:
+    """A test that a comment or an unused file turns green shows no fix."""
+    if not trial.red or not (idle := idle_files(work)):
+        return trial
+    old = with_files(trial.old, work.new, idle)
+    if old == trial.old:
+        return trial
+    results = Results(work.lab.run(trial.cited.evidence, old))
+    if doubt := results.doubt("on the old code"):
+        return replace(trial, red=[], doubt=doubt)
+    why = f"it passes with only {some_of(idle)}, which changes no behaviour"
+    red = [test for test in trial.red if _failure(test, results, trial.cited) is not None]
+    return replace(trial, red=red, absent=[replace(trial.red[0], detail=why)])
+
+
+def _confirmed(trial: Trial, work: Work) -> Trial:
+    """Keep the tests that are red again, and green in a snapshot of the new code."""
+    cited, lab = trial.cited, work.lab
+    again = Results(lab.run(cited.evidence, trial.old, repeat=1))
+    control = Results(lab.run(cited.evidence, lab.listing))
+    if doubt := again.doubt("on the old code") or control.doubt("in a snapshot of the new code"):
+        return replace(trial, red=[], doubt=doubt)
+
+    steady = [test for test in trial.red if _failure(test, again, cited) is not None]
+    if red := _green(steady, control, cited):
+        return replace(trial, red=red)
+
+    names = some_of([test.id for test in trial.red])
+    if not steady or _green(steady, Results(lab.run(cited.evidence, lab.listing, repeat=1)), cited):
+        return replace(trial, red=[], doubt=flaky(names))
+    return replace(trial, red=[], doubt=_only_passes_here(names))
+
+
+def _subjects(cited: Outcome) -> list[Case]:
+    """The tests that pass now, or one that stands for the whole command."""
+    results = Results(cited)
+    return results.passing if results.itemised else [Case(cited.command, Status.PASSED)]
+
+
+def _is_whole(test: Case, cited: Outcome) -> bool:
+    return test.id == cited.command
+
+
+def _failure(test: Case, results: Results, cited: Outcome) -> str | None:
+    """What the failure said, or None if the test did not fail."""
+    ran = results.outcome
+    if _is_whole(test, cited) or not results.cases:
+        return ran.output if ran.code in _FAILED else None
+    case = results.of(test) or results.unloaded()
+    return (case.detail or ran.output) if case and case.status in RED else None
+
+
+def _green(tests: list[Case], results: Results, cited: Outcome) -> list[Case]:
+    if tests and _is_whole(tests[0], cited):
+        return tests if results.outcome.passed else []
+    return [test for test in tests if results.status(test) is Status.PASSED]
+
+
+def _no_test_ran(ran: Outcome) -> Finding:
+    message = f"on the old code, no test ran: {ran.command}: {ran.reason}"
+    remedy = "list what the tests need under [snapshot] test_paths in .proof.toml"
+    return Finding(Code.SNAPSHOT_UNRELIABLE, message, remedy, ran.command)
+
+
+def _only_passes_here(names: str) -> Finding:
+    message = f"passes here, but not in a snapshot of the same code: {names}"
+    remedy = (
+        "it needs something that git does not carry: commit that, or name it under "
+        "[snapshot] carry or setup in .proof.toml"
+    )
+    return Finding(Code.SNAPSHOT_UNRELIABLE, message, remedy, names)
