@@ -100,10 +100,12 @@ def board(bench: Workbench, repos: dict[int, Path]) -> Iterator[tuple[str, float
         write(repo, {f"state/receipts/{n}.json": receipt.replace("task-0", n) for n in names})
     page = str(bench.scratch / "report.html")
     for name, arguments in (("list", ["list"]), ("report", ["report", "--html", page])):
-        few, many = (
-            min(bench.seconds(repo, "gptodo-proof", *arguments) for _ in range(3))
-            for repo in repos.values()
-        )
+        # In turns, so that a slow spell of the machine falls on both sizes.
+        rounds = [
+            [bench.seconds(repo, "gptodo-proof", *arguments) for repo in repos.values()]
+            for _ in range(4)
+        ]
+        few, many = map(min, zip(*rounds, strict=True))
         yield name, many / few
 
 
