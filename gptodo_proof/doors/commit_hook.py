@@ -1,5 +1,6 @@
 """`hook pre-commit`: blocks a commit in which a gated task becomes done without passing proof."""
 
+import contextlib
 import os
 import sys
 from pathlib import Path
@@ -9,6 +10,7 @@ from gptodo_proof.doors.output import progress, report, say
 from gptodo_proof.gate.commits import pending_change
 from gptodo_proof.model.errors import GateError
 from gptodo_proof.report.plain import one_line
+from gptodo_proof.store.task_links import note_task_links
 from gptodo_proof.system.git import Repo
 
 # What pre-commit and prek leave in an environment that they built for a hook.
@@ -33,6 +35,8 @@ def _run(folder: Path) -> int:
     change = pending_change(repo)
     if change is None:
         return 0
+    with contextlib.suppress(GateError, OSError):  # a note is not worth a commit
+        note_task_links(repo, change.terms.policy.task_dirs)
     for finding in change.warnings:
         say(f"gptodo-proof: warning: {one_line(finding.message)}\n  {finding.remedy}")
     if not change.closures:
@@ -40,15 +44,18 @@ def _run(folder: Path) -> int:
 
     from gptodo_proof.gate.judging import judge_commit
 
-    _use_the_committers_tools()
+    _use_the_committers_tools(repo)
     exit_code = report(judge_commit(change, progress), as_json=False)
     if exit_code:
         say("\ngptodo-proof: nothing was committed. To commit without proof, leave the task open.")
     return exit_code
 
 
-def _use_the_committers_tools() -> None:
+def _use_the_committers_tools(repo: Repo) -> None:
     own, folders = Path(sys.prefix), os.get_exec_path()
+    # An editor commits without activating the project's venv, or ours, where tests may live too.
+    venvs_here = (repo.root / name for name in (".venv", "venv"))
+    folders += (str(venv / "bin") for venv in venvs_here if (venv / "pyvenv.cfg").exists())
     if any((own / mark).exists() for mark in _HOOK_ENVIRONMENT_MARKS):
         # The hook manager put it first, but its Python has none of the project's packages.
         folders = [folder for folder in folders if Path(folder) != own / "bin"]
@@ -57,6 +64,5 @@ def _use_the_committers_tools() -> None:
         if venv := next(venvs, None):
             os.environ["VIRTUAL_ENV"] = str(venv)
     else:
-        # An editor commits without activating the venv that we, and often the tests, live in.
         folders.append(str(Path(sys.executable).parent))
     os.environ["PATH"] = os.pathsep.join(folders)

@@ -11,6 +11,7 @@ from frontmatter.default_handlers import YAMLHandler
 LARGEST = 256 << 10
 DEEPEST = 32
 MOST_ALIASES = 200
+MOST_KEYS = 2000
 
 # The base loaders keep every scalar as text, so `id: 4.10` and `on:` survive.
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
@@ -21,7 +22,7 @@ _HEADING = re.compile(r"[\r\n]#{1,6} |\Z")
 _KEY = re.compile(r"""(?<![^\r\n])["']?(\w[\w -]{0,80}?)["']?[ \t]*:""")
 _TRAILING_COMMENT = re.compile(r"(?<=\s)#.*")
 # Same length as what they replace, so that offsets hold.
-_LOOKALIKES = str.maketrans("\xa0\ufeff\u200b\u2028\u2029\x85", "      ")
+_LOOKALIKES = str.maketrans("\xa0\ufeff\u200b\u2028\u2029\x85\0", "       ")
 _QUOTES = "\"'“”‘’"
 
 
@@ -45,7 +46,7 @@ class FrontMatter:
 
 
 def normalised(text: str) -> str:
-    return text if text.isascii() else text.translate(_LOOKALIKES)
+    return text if text.isascii() and "\0" not in text else text.translate(_LOOKALIKES)
 
 
 def read_front_matter(text: str) -> FrontMatter | None:
@@ -61,6 +62,8 @@ def read_front_matter(text: str) -> FrontMatter | None:
         flaw = "the front matter is never closed by a `---` line"
     if len(block) > LARGEST:
         flaw = f"the front matter is larger than {LARGEST >> 10} KB"
+    elif block.count(":") > MOST_KEYS and len(_KEY.findall(block)) > MOST_KEYS:
+        flaw = f"the front matter has more than {MOST_KEYS} keys"
     flaw = flaw or _past_limits(block)
     fields = _fields(block[:LARGEST], start, use_yaml=not flaw)
     return FrontMatter(tuple(fields), start, start + len(block), flaw)
@@ -87,8 +90,16 @@ def key_name(key: object) -> str:
 
 
 def _load(block: str) -> dict[str, Any]:
-    loaded = load_value(block)
-    return {key_name(k): value for k, value in loaded.items()} if isinstance(loaded, dict) else {}
+    """The base loader leaves merge keys alone, but a tracker's reads `<<: {state: done}`."""
+    found: dict[str, Any] = {}
+    pending, seen = [load_value(block)], set()
+    for loaded in pending:
+        if isinstance(loaded, dict) and id(loaded) not in seen:
+            seen.add(id(loaded))
+            merged = loaded.get("<<")
+            pending += merged if isinstance(merged, list) else [merged]
+            found = {key_name(k): value for k, value in loaded.items() if k != "<<"} | found
+    return found
 
 
 def load_value(source: str) -> Any:
@@ -103,6 +114,7 @@ def _past_limits(block: str) -> str:
     """Checked on the event stream: building a very deep document would overflow the C stack."""
     if sum(map(block.count, "[{:?*")) + block.count("- ") <= DEEPEST:
         return ""
+    too_deep = f"the front matter nests deeper than {DEEPEST} levels"
     depth = aliases = 0
     try:
         for event in yaml.parse(block, Loader=_LOADER):
@@ -110,11 +122,12 @@ def _past_limits(block: str) -> str:
             depth -= isinstance(event, yaml.CollectionEndEvent)
             aliases += isinstance(event, yaml.AliasEvent)
             if depth > DEEPEST:
-                return f"the front matter nests deeper than {DEEPEST} levels"
+                return too_deep
             if aliases > MOST_ALIASES:
                 return f"the front matter has more than {MOST_ALIASES} aliases"
-    except yaml.YAMLError:
-        pass  # within the limits as far as a parser gets
+    except yaml.YAMLError:  # a scanner can give up before it reports any of a long run of brackets
+        if re.search(rf"[\[{{]{{{DEEPEST + 1}}}", block):
+            return too_deep
     return ""
 
 

@@ -156,6 +156,10 @@ def _stray_settings(text: str, front: FrontMatter) -> Iterator[tuple[int, str]]:
     for settings, group in groupby(rows, is_setting):
         block = list(group)
         between_rules = sum(bool(_RULE.match(line)) for _, line in block) > 1
+        # Indented under prose, it is a code block, as in a README that shows a task.
+        quoted = block[0] != rows[0] and all(line.startswith(("    ", "\t")) for _, line in block)
+        if quoted:
+            continue
         if settings and (between_rules or any(_STATE_LINE.match(line) for _, line in block)):
             yield from block
 

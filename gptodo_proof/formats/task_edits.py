@@ -102,7 +102,7 @@ def _value(text: str, field: Field) -> tuple[yaml.Node | None, int, int]:
     lines = normalised(text[field.start : field.end])
     try:
         mapping = yaml.compose(lines, Loader=yaml.BaseLoader)
-    except yaml.YAMLError:
+    except (yaml.YAMLError, RecursionError):
         mapping = None
     for key, node in mapping.value if isinstance(mapping, yaml.MappingNode) else ():
         if key_name(key.value) == field.key:

@@ -15,8 +15,9 @@ from gptodo_proof.gate.demands import (
 from gptodo_proof.gate.history import ShallowHistory, earlier_closure
 from gptodo_proof.gate.inquiry import Answer, Inquiry
 from gptodo_proof.gate.lab import Lab
-from gptodo_proof.gate.outcomes import outcome_findings, publishable, strength_of
+from gptodo_proof.gate.outcomes import publishable, strength_of
 from gptodo_proof.gate.packets import Resolution, resolve
+from gptodo_proof.gate.rewritten import rewritten_manifests
 from gptodo_proof.gate.waivers import apply_acceptances
 from gptodo_proof.model.evidence import Kind, Outcome
 from gptodo_proof.model.findings import Code, Finding, warning
@@ -50,6 +51,8 @@ def check(task: Task, lab: Lab, *, closing: bool = True, elsewhere: bool = False
     # 1. What is demanded, and what is offered.
     checks = tuple(dict.fromkeys([*task.checks, *lab.policy.checks]))
     resolution = resolve(task, lab.manifests)
+    earlier = (*rewritten_manifests(task, resolution, lab.tree), *resolution.earlier)
+    resolution = dataclasses.replace(resolution, earlier=earlier)
     manifest = resolution.latest
     packet = (manifest and manifest.packet) or Packet("", ())
     inquiry = Inquiry(task, manifest, lab)
@@ -66,7 +69,7 @@ def check(task: Task, lab: Lab, *, closing: bool = True, elsewhere: bool = False
         if elsewhere:
             outcomes, absent = _without_absent_artifacts(outcomes)
             findings += absent
-        findings += outcome_findings(outcomes, then=rules.command_for("close-check", task))
+        findings += rules.evidence_findings(task, outcomes)
 
         # 4. Whether that evidence bears on the claim.
         inquiry.outcomes.extend(outcomes)
@@ -107,7 +110,7 @@ def _task_findings(task: Task, checks: Iterable[str]) -> Iterator[Finding]:
     for name in checks:
         if not is_known_check(name):
             place = task.path if name in task.checks else "[gate] checks of .proof.toml"
-            message = f'unknown check "{name}"; {nearest_check(name)}'
+            message = f'unknown check "{name[:200]}"; {nearest_check(name)}'
             yield Finding(Code.UNKNOWN_CHECK, message, f"correct it in {place}, then {again}", name)
 
 

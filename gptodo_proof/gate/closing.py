@@ -1,7 +1,7 @@
 """What changes in the checkout when a task closes."""
 
 from gptodo_proof.formats.task_edits import with_state
-from gptodo_proof.gate.closures import earlier_version
+from gptodo_proof.gate.closures import earlier_version, with_gates_of
 from gptodo_proof.gate.lab import Lab
 from gptodo_proof.gate.packets import resolve
 from gptodo_proof.gate.workspace import Workspace
@@ -10,13 +10,20 @@ from gptodo_proof.model.task import Task
 from gptodo_proof.store.acceptances import acceptance_paths
 from gptodo_proof.store.layout import receipt_path
 from gptodo_proof.system.files import inside, write_atomic
+from gptodo_proof.system.git import GitError
 
 
-def mark_done(workspace: Workspace, task: Task) -> None:
-    done_states = workspace.policy.done_states
+def mark_done_and_stage(workspace: Workspace, task: Task, paths: list[str]) -> None:
+    """Both or neither: git may refuse, as when another process holds the index."""
+    done_states, file = workspace.policy.done_states, inside(workspace.repo.root, task.path)
+    before = file.read_bytes()
     if not task.is_done(done_states):
-        file = inside(workspace.repo.root, task.path)
-        write_atomic(file, with_state(task.path, file.read_bytes(), done_states[0]))
+        write_atomic(file, with_state(task.path, before, done_states[0]))
+    try:
+        workspace.repo.stage(paths)
+    except GitError as error:
+        write_atomic(file, before)
+        raise GitError(f"{task.path} is left as it was, since staging failed\n{error}") from error
 
 
 def proof_files(workspace: Workspace, task: Task, receipt: Receipt, lab: Lab) -> list[str]:
@@ -26,7 +33,7 @@ def proof_files(workspace: Workspace, task: Task, receipt: Receipt, lab: Lab) ->
     link_target = inside(root, task.path).relative_to(root).as_posix()
     paths = [task.path, link_target, (before or task).path]
     if receipt.gated:
-        paths += resolve(task, lab.manifests).paths
+        paths += resolve(with_gates_of(task, [before]), lab.manifests).paths
         paths += acceptance_paths(workspace.tree, task.id)
         paths += (receipt_path(task.id, suffix) for suffix in (".json", ".md"))
     return list(dict.fromkeys(paths))

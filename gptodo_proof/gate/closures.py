@@ -55,14 +55,22 @@ def changed_from_all(changes: Sequence[Iterable[TaskChange]]) -> dict[Task, list
 
 
 def with_gates_of(task: Task, earlier: Iterable[Task | None]) -> Task:
-    """`task`, demanding what its earlier versions did. A misspelt check may still be corrected."""
+    """`task`, demanding what its earlier versions did. A misspelt check may still be corrected.
+
+    It also tracks their ids, so that a packet recorded before a renaming is still its own.
+    """
+    gated = [old for old in earlier if old and old.gated]
     inherited = [
         check if is_known_check(check) else PACKET_CHECK
-        for old in earlier
-        if old and old.gated
+        for old in gated
         for check in old.checks or [PACKET_CHECK]
     ]
-    return dataclasses.replace(task, checks=tuple(dict.fromkeys([*task.checks, *inherited])))
+    former_ids = (old.id for old in gated if old.id.casefold() not in task.names)
+    return dataclasses.replace(
+        task,
+        checks=tuple(dict.fromkeys([*task.checks, *inherited])),
+        tracking=tuple(dict.fromkeys([*task.tracking, *former_ids])),
+    )
 
 
 def dropped_gates(before: Tree, after: Tree, policy: Policy) -> Iterator[Finding]:

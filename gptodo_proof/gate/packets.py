@@ -82,7 +82,8 @@ def is_for_a_namesake(named_path: str, task: Task, tree: Tree) -> bool:
     if data is None:
         return False
     other = parse_task(named_path, data)
-    return bool(other.names & task.names or set(other.tracking) & set(task.tracking))
+    known_as = {*task.names, *map(str.casefold, task.tracking)}
+    return not known_as.isdisjoint([*other.names, *map(str.casefold, other.tracking)])
 
 
 def _strays(

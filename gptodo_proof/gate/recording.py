@@ -1,6 +1,7 @@
 """Writing a worker's packet down."""
 
 import dataclasses
+import re
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +36,19 @@ def fit_to_commit(packet: Packet, root: Path) -> Packet:
 
 def _portable(evidence: Evidence, root: Path) -> Evidence:
     path = evidence.path if evidence.cwd else evidence.path.removeprefix(f"{root}/")
-    return dataclasses.replace(evidence, path=path, text=mask(evidence.text))
+    command = evidence.command if evidence.cwd else _from_the_root(evidence.command, root)
+    return dataclasses.replace(evidence, path=path, command=command, text=mask(evidence.text))
+
+
+def _from_the_root(command: str, root: Path) -> str:
+    """Without the checkout's own path, which CI lacks, where that cannot change what it does."""
+    here = re.escape(str(root))
+    command = re.sub(rf"""^cd (["']?){here}/?\1 *&& *(?=\S)""", "", command)
+    command = re.sub(rf"""^cd (["']?){here}/(?=[\w.])""", r"cd \1./", command)
+    # Another program may read a path after changing folder, so only plain arguments are touched.
+    if re.search(r"\b(?:cd|pushd|make|npm|pnpm|yarn|docker)\b|\s-C|--(?:dir|cwd|chdir)", command):
+        return command
+    return re.sub(rf"(?<!\S){here}/(?=[\w.])", "./", command)
 
 
 def record_packet(

@@ -1,13 +1,17 @@
-"""What can be said about a packet without running anything."""
+"""What is wrong with a packet, and what to type next."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from gptodo_proof.gate.outcomes import outcome_findings
 from gptodo_proof.gate.packets import Resolution
-from gptodo_proof.model.evidence import Evidence, Kind
+from gptodo_proof.model.evidence import Evidence, Kind, Outcome
 from gptodo_proof.model.findings import Code, Finding, finding_id, warning
 from gptodo_proof.model.packet import Manifest, Packet
 from gptodo_proof.model.task import Task
+
+# No change to the code lifts these: the packet has to cite something else.
+_OF_THE_CITATION = (Code.BAD_EVIDENCE, Code.CANNOT_FAIL, Code.EXPECTED_FAILURE, Code.NOT_ALLOWED)
 
 
 def command_for(verb: str, task: Task) -> str:
@@ -24,6 +28,13 @@ def accept_line(task: Task, code: Code, subject: str) -> str:
 
 def checkable(packet: Packet) -> list[Evidence]:
     return [item for item in dict.fromkeys(packet.evidence) if item.kind is not Kind.NOTE]
+
+
+def evidence_findings(task: Task, outcomes: Iterable[Outcome]) -> Iterator[Finding]:
+    for outcome in outcomes:
+        recite = outcome.code in _OF_THE_CITATION
+        then = record_again(task) if recite else command_for("close-check", task)
+        yield from outcome_findings([outcome], then)
 
 
 def packet_findings(task: Task, resolution: Resolution) -> Iterator[Finding]:

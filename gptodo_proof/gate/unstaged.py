@@ -7,12 +7,14 @@ from collections.abc import Iterable
 
 from gptodo_proof.gate.bench import some_of
 from gptodo_proof.gate.lab import Lab
+from gptodo_proof.gate.set_aside import edits_set_aside
 from gptodo_proof.gate.terms import refused_by_a_run
 from gptodo_proof.model.findings import Code, Finding, Severity
 from gptodo_proof.model.receipt import Receipt
 from gptodo_proof.model.task import Task
 from gptodo_proof.model.verdict import Verdict
 from gptodo_proof.store.acceptances import acceptance_paths
+from gptodo_proof.store.layout import is_code
 from gptodo_proof.store.manifests import ManifestIndex
 from gptodo_proof.system.git import Repo
 from gptodo_proof.system.trees import WorkTree
@@ -29,7 +31,8 @@ def with_unstaged_named(receipt: Receipt, task: Task, lab: Lab) -> Receipt:
     if refused:
         missing["proof"] = manifests + _differing(acceptance_paths(disk, task.id), disk, lab)
     if refused and (manifests or refused_by_a_run(receipt)):
-        missing["code"] = lab.left_out
+        hidden = (path for path in edits_set_aside(lab.repo) if is_code(path, lab.policy))
+        missing["code"] = sorted({*lab.left_out, *hidden})
     severity = Severity.ERROR if receipt.verdict is Verdict.FAIL else Severity.WARNING
     named = [
         Finding(

@@ -15,7 +15,7 @@ from gptodo_proof.model.findings import Code, Finding, warning
 from gptodo_proof.model.policy import POLICY_FILE
 from gptodo_proof.model.receipt import Receipt
 from gptodo_proof.model.task import Task
-from gptodo_proof.store.policies import policy_of, tasks_dir_override
+from gptodo_proof.store.policies import policy_of, real_folder, tasks_dir_override
 from gptodo_proof.store.tasks import all_tasks, find_task
 from gptodo_proof.system.git import Repo
 from gptodo_proof.system.trees import GitTree, WorkTree
@@ -44,7 +44,8 @@ class Workspace:
         self.tree = WorkTree(repo)
         self.policy = policy_of(self.tree)
         override = tasks_dir_override(repo.root)
-        self.task_dirs = (override,) if override else self.policy.task_dirs
+        real = (real_folder(repo.root, folder) for folder in self.policy.task_dirs)
+        self.task_dirs = (override,) if override else tuple(dict.fromkeys(real))
 
     @classmethod
     def open(cls, root: str | os.PathLike[str] | None = None) -> "Workspace":

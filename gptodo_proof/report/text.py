@@ -1,5 +1,6 @@
 """A receipt for a terminal, or for an agent."""
 
+import shlex
 from collections.abc import Iterator
 
 from gptodo_proof.model.evidence import Outcome
@@ -27,7 +28,8 @@ def painted_verdict(verdict: Verdict, colour: bool) -> str:
 def to_text(receipt: Receipt, *, colour: bool = False, output_lines: int = OUTPUT_LINES) -> str:
     lines = [f"{painted_verdict(receipt.verdict, colour)}  {one_line(receipt.task_id)}".rstrip()]
     if not receipt.gated:
-        return f"{lines[0]} needs no proof; gptodo-proof require opts a task in"
+        opt_in = one_line(f"gptodo-proof require {shlex.quote(receipt.task_id)}")
+        return f"{lines[0]} needs no proof; to opt it in: {opt_in}"
     if receipt.claim:
         lines.append(f"Claim: {one_line(receipt.claim)}")
     if receipt.base:
@@ -74,7 +76,9 @@ def _rows(receipt: Receipt, output_lines: int) -> Iterator[tuple[str, str, list[
 
 
 def _title(outcome: Outcome) -> str:
-    what = one_line(what_ran(outcome))
+    # A pass must not look like exit 0 where the worker wrote another code in.
+    expected = outcome.evidence.exit_code if outcome.command else 0
+    what = one_line(what_ran(outcome) + (f" (exit {expected})" if expected else ""))
     return f"{what:<{_TIME_COLUMN}} {'reused' if outcome.reused else f'{outcome.seconds:4.1f} s'}"
 
 

@@ -16,15 +16,20 @@ def tasks_dir_override(root: Path) -> str | None:
     return folder.relative_to(root).as_posix() if folder and folder.is_relative_to(root) else None
 
 
+def real_folder(root: Path, folder: str) -> str:
+    """The name under which git knows a folder that is a link within the repository."""
+    real = Path(os.path.realpath(root / folder))
+    return real.relative_to(root).as_posix() if real.is_relative_to(root) else folder
+
+
 def policy_of(tree: Tree) -> Policy:
-    """GPTODO_TASKS_DIR can only add a folder here, so that a variable cannot hide a closure."""
+    """GPTODO_TASKS_DIR and links can only add folders here, so that neither can hide a closure."""
     commit = tree.tip if isinstance(tree, GitTree) and tree.oid == tree.tip else None
     place = f"{commit[:10]}:{POLICY_FILE}" if commit else POLICY_FILE
     policy = parse_policy(tree.read(POLICY_FILE), place)
-    extra = tasks_dir_override(tree.repo.root)
-    if extra is None or extra in policy.task_dirs:
-        return policy
-    return dataclasses.replace(policy, task_dirs=(*policy.task_dirs, extra))
+    root, named = tree.repo.root, policy.task_dirs
+    folders = (*named, *(real_folder(root, folder) for folder in named), tasks_dir_override(root))
+    return dataclasses.replace(policy, task_dirs=tuple(dict.fromkeys(filter(None, folders))))
 
 
 def policy_in(folder: Path) -> Policy:

@@ -95,3 +95,16 @@ def test_a_backlog_task_with_invalid_yaml_is_gated_and_closed_byte_for_byte(
     desk.record(task="back-4.10")
     assert desk.cli("close", "back-4.10").exit == 0
     assert file.read_bytes() == saved("Done", "\n  - needs-proof")
+
+
+def test_a_task_stays_open_when_git_cannot_stage_it(desk):
+    desk.prove()
+    desk.write(".git/index.lock", "")
+    assert desk.cli("close", "fix-discount").exit == 3
+    assert "state: active" in desk.read("tasks/fix-discount.md")
+
+
+def test_closing_twice_says_so(desk):
+    desk.prove()
+    assert "Marked" in desk.cli("close", "fix-discount").stdout
+    assert "was done already" in desk.cli("close", "fix-discount").stdout

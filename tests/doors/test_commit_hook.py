@@ -15,6 +15,7 @@ from committing import (
     commit_all,
     counting,
     everything_in,
+    executable,
     install,
     refused,
 )
@@ -241,3 +242,11 @@ def test_file_names_and_another_tasks_root_are_ignored(shop, tmp_path):
     shop.git("add", "-A")
     env = {"TASKS_REPO_ROOT": str(elsewhere.root)}
     assert shop.cli("hook", "pre-commit", "a.py", "--odd", env=env).exit == 1
+
+
+def test_the_projects_venv_need_not_be_active(shop):
+    shop.write(".venv/pyvenv.cfg", "")
+    shop.write(".venv/.gitignore", "*")
+    executable(shop, ".venv/bin/own-check", '#!/bin/sh\ngrep -q max "$1"\n')
+    close_honestly(shop, "own-check pricing.py")
+    assert "PASS" in allowed(commit_all(shop))

@@ -200,3 +200,40 @@ class TestOtherBranches:
         shop.fix()
         shop.manifest()
         allowed(commit_all(shop))
+
+
+@pytest.mark.parametrize(
+    "linking",
+    [
+        f"mkdir notes; mv {TASK} notes/price.md; ln -s ../notes/price.md {TASK}",
+        "mkdir notes; mv tasks notes/open; ln -s notes/open tasks",
+    ],
+    ids=["file", "folder"],
+)
+def test_a_task_behind_a_link(shop, linking):
+    allowed(shop.run("sh", "-c", linking))
+    allowed(commit_all(shop))
+    shop.mark_done()
+    refused(commit_all(shop))
+    shop.commit()
+    refused(shop.cli("audit", "HEAD~1"))
+    shop.git("reset", "-q", "--hard", "HEAD~1")
+    shop.fix()
+    shop.manifest()
+    allowed(shop.cli("close", "fix-discount", "--all"))
+    assert "PASS" in allowed(commit(shop))
+
+
+def test_a_packet_follows_its_task_through_a_renaming(shop):
+    close_honestly(shop)
+    shop.git("mv", TASK, "tasks/2026-price.md")
+    allowed(shop.cli("close", "2026-price"))
+    assert "state/worker-results" in shop.git("diff", "--cached", "--name-only")
+    assert "PASS  2026-price" in allowed(commit_all(shop))
+    assert "1 of 1" in allowed(shop.cli("audit", "HEAD~1"))
+
+
+def test_a_readme_that_shows_a_task_closes_nothing(shop):
+    example = "    ---\n    state: done\n    closeout_checks: [tests]\n    ---\n"
+    shop.write("tasks/README.md", f"# Tasks\n\nA closed one:\n\n{example}")
+    allowed(commit_all(shop))

@@ -20,6 +20,7 @@ def test_a_sound_set_up_passes_and_stays_as_it_is(shop):
     [
         ("rm .git/hooks/pre-commit", "hook-missing"),
         ("printf '#!/bin/sh\\n' > .git/hooks/pre-commit", "hook-missing"),
+        ("sed -i 's/^gptodo_proof_gate ||/#&/' .git/hooks/pre-commit", "hook-missing"),
         ("chmod -x .git/hooks/pre-commit", "hook-not-called"),
         ("git config core.hooksPath .githooks", "hook-not-called"),
         ("git config core.hooksPath /dev/null", "hook-not-called"),
@@ -43,6 +44,7 @@ def test_each_printed_fix_works(shop, damage, code):
         ("tasks/a.md", "---\ncloseout_checks: [red_gren]\n---\n", "did you mean red_green?"),
         ("tasks/a.md", "---\ncloseout_cheks: [tests]\n---\n", "rename it to closeout_checks"),
         ("tasks/a.md", "---\nstate: new\n---\ncloseout_checks: [tests]\n", "tasks/a.md:4"),
+        ("tasks/a.md", "---\nlabels: [needs_proof]\n---\n", "rename it to needs-proof"),
         (".proof.toml", '[gate]\nchecks = ["lnit"]\n', "did you mean lint?"),
         (".proof.toml", "[gate\n", "not valid TOML"),
         (".claude/settings.json", "{,}", "settings.json"),
@@ -58,3 +60,32 @@ def test_misspellings(shop, path, content, said):
 def test_a_hook_written_by_hand_counts(shop):
     executable(shop, ".git/hooks/pre-commit", "#!/bin/sh\nexec gptodo-proof hook pre-commit\n")
     allowed(shop.cli("doctor"))
+
+
+@pytest.mark.parametrize(
+    ("script", "said"),
+    [
+        ("exit 0\nCALL", "pre-commit:2: the hook ends before"),
+        ("if true; then :; fi\nexec lint\nCALL", "pre-commit:3: the hook ends before"),
+        ("CALL || true", "ignores the gate's verdict"),
+        ("if ! lint; then\nexit 1\nfi\nexec 1>&2\nCALL", "The gate is on"),
+        ("lint || exit 1\nCALL\nexit $?", "The gate is on"),
+    ],
+)
+def test_a_call_that_is_never_reached_or_heeded(shop, script, said):
+    script = script.replace("CALL", "gptodo-proof hook pre-commit")
+    executable(shop, ".git/hooks/pre-commit", f"#!/bin/sh\n{script}\n")
+    assert said in shop.cli("doctor").stdout
+
+
+@pytest.mark.parametrize(
+    ("damage", "said"),
+    [
+        ("git mv tasks todo", 'list "todo" in [tasks] dirs'),
+        ("mv tasks ..; ln -s ../tasks tasks", "leads outside the repository"),
+    ],
+)
+def test_tasks_that_the_gate_cannot_see(shop, damage, said):
+    allowed(shop.run("sh", "-c", damage))
+    result = shop.cli("doctor")
+    assert (result.exit, said in result.stdout) == (1, True)

@@ -155,7 +155,7 @@ class TestFramework:
         close_honestly(shop)
         shop.git("add", CONFIG, "tasks", "state")
         shop.git("reset", "-q", "pricing.py")
-        refused(shop.run("git", "commit", "-m", "Work"), "FAIL")
+        refused(shop.run("git", "commit", "-m", "Work"), "git add -- pricing.py")
         assert "PASS" in allowed(commit_all(shop))
         shop.git("rm", "-rq", "state")
         refused(commit_all(shop, "--amend"))

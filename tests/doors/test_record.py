@@ -102,3 +102,37 @@ def test_validate_names_the_file_and_the_field(desk, name, document, error):
     result = desk.cli("validate", name, "--json")
     assert result.exit == 1
     assert result.json["files"][0]["errors"][0].startswith(f"{name}: {error}")
+
+
+@pytest.mark.parametrize(
+    ("typed", "kept"),
+    [
+        ("cd ROOT && test -f ROOT/ok.txt", "test -f ./ok.txt"),
+        ('cd "ROOT/tasks" && test -f ../ok.txt', 'cd "./tasks" && test -f ../ok.txt'),
+        ("cd tasks && test -f ROOT/ok.txt", "cd tasks && test -f ROOT/ok.txt"),
+    ],
+)
+def test_the_checkouts_path_is_left_out_where_that_is_safe(desk, typed, kept):
+    typed, kept = (line.replace("ROOT", str(desk.root)) for line in (typed, kept))
+    result = desk.cli("record", "fix-discount", "--claim", "It works", "--run", typed, "--json")
+    assert result.exit == 0, result.text
+    written = json.loads(desk.read(result.json["manifest"]))
+    assert written["proof"]["evidence"] == [f"command: {kept} (exit 0)"]
+
+
+def test_the_next_step_is_one_that_can_help(desk):
+    assert "then gptodo-proof record fix-discount" in desk.record("--run", "true").stdout
+    assert "unverified: looks fine" in desk.record("--evidence", "looks fine").stdout
+    desk.task("free", checks="")
+    assert "gptodo-proof require free" in desk.record(task="free").stdout
+
+
+def test_an_expected_exit_code_is_shown(desk):
+    desk.prove(CHEAP, "command: grep -q bad ok.txt (exit 1)")
+    assert "ok.txt (exit 1)" in desk.cli("close-check", "fix-discount").stdout
+
+
+def test_shared_options_may_come_first_and_help_is_a_word(desk):
+    listed = desk.cli("--root", desk.root, "--json", "list", cwd="..")
+    assert [row["task_id"] for row in listed.json] == ["fix-discount"]
+    assert "--claim" in desk.cli("help", "record").stdout

@@ -190,3 +190,27 @@ def test_nesting_that_would_overflow_a_stack_leaves_the_gate_standing(opening):
 
 def test_an_opt_in_beyond_what_is_read_is_not_missed():
     assert read(with_key("long: " + "x" * (5 << 20))).gated
+
+
+@pytest.mark.parametrize(
+    "front",
+    [
+        "<<: {state: done, closeout_checks: [tests]}",
+        "a: &a {state: done}\nb: &b {<<: *a, closeout_checks: tests}\n<<: [*b, {state: new}]",
+        "<<: {state: new}\nstate: done\ncloseout_checks: tests",
+        "state: done\0\ncloseout_checks: tests",
+    ],
+)
+def test_merge_keys_and_padding_hide_nothing(front):
+    task = parse_task("tasks/a.md", f"---\n{front}\n---\n".encode())
+    assert (task.states, task.checks, task.problem) == (("done",), ("tests",), "")
+
+
+@pytest.mark.parametrize(
+    ("rest", "said"),
+    [("a: " + "[" * 100_000, "nests deeper"), ("k: v\n" * 3000, "2000 keys")],
+    ids=["brackets", "keys"],
+)
+def test_more_front_matter_past_the_limits(rest, said):
+    data = f"---\nstate: done\ncloseout_checks: tests\n{rest}\n---\n".encode()
+    assert said in parse_task("tasks/a.md", data).problem

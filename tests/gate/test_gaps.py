@@ -105,3 +105,20 @@ def test_a_gap_that_may_be_covered_stays_as_a_warning(desk, change):
     result = desk.close_check()
     assert (result.exit, result.warnings) == (0, {"dropped-gap"})
     assert GAP in desk.read("state/receipts/fix-discount.md")
+
+
+@pytest.mark.parametrize("how", ["edited", "replaced"])
+def test_a_committed_gap_outlives_its_manifest(desk, how):
+    path = desk.record("--gap", GAP, "--json").json["manifest"]
+    start = desk.commit()
+    if how == "edited":
+        desk.replace(path, f'"{GAP}"', "")
+    else:
+        (desk.root / path).unlink()
+        desk.record()
+    assert desk.close_check().codes == {"deleted-gap"}
+    desk.mark_done()
+    desk.commit()
+    assert desk.cli("audit", start).exit == 1
+    assert accept(desk, first_id(desk)).exit == 0
+    assert desk.close_check().exit == 0

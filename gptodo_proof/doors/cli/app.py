@@ -94,8 +94,19 @@ def _claim_last(arguments: list[str]) -> list[str]:
     return [*others, "--", *bulleted] if bulleted else arguments
 
 
+def _command_first(arguments: list[str]) -> list[str]:
+    """As with git, the shared options may come before the command, and `help` is a word."""
+    if arguments[:1] == ["help"]:
+        return [*arguments[1:], "--help"]
+    place = 0
+    while place < len(arguments) and re.fullmatch("--json|--root(=.*)?", arguments[place]):
+        place += 2 if arguments[place] == "--root" else 1
+    words = 2 if arguments[place : place + 1] == ["shim"] else 1
+    return [*arguments[place : place + words], *arguments[:place], *arguments[place + words :]]
+
+
 def main(arguments: list[str]) -> int:
-    arguments = _claim_last(arguments)
+    arguments = _claim_last(_command_first(arguments))
 
     def run() -> int:
         command = typer.main.get_command(build_app(next(iter(arguments), None)))

@@ -9,7 +9,7 @@ from gptodo_proof.doors.cli.options import AsJson, Root
 from gptodo_proof.doors.output import print_json, progress, report, write
 from gptodo_proof.gate.audit import range_change
 from gptodo_proof.gate.judging import judge_range
-from gptodo_proof.gate.ranges import resolve_range
+from gptodo_proof.gate.ranges import Range, resolve_range
 from gptodo_proof.gate.workspace import find_repo
 from gptodo_proof.model.receipt import Receipt
 from gptodo_proof.report.github import annotations, step_summary
@@ -28,13 +28,14 @@ def command(
     Example: `gptodo-proof audit origin/main..HEAD`
     """
     repo = find_repo(root)
-    change = range_change(repo, resolve_range(repo, spelling))
+    commits = resolve_range(repo, spelling)
+    change = range_change(repo, commits)
     receipts = judge_range(change, progress)
     exit_code = report(receipts, as_json=as_json, as_list=True) if receipts else 0
     if as_json and not receipts:
         print_json([])
 
-    heading = _heading(spelling, receipts)
+    heading = _heading(spelling if ".." in spelling else f"{spelling}..HEAD", receipts, commits)
     lines = [f"warning: {one_line(finding.message)}" for finding in change.warnings]
     if not as_json:
         lines = [*([""] if receipts else []), *lines, heading]
@@ -49,7 +50,9 @@ def command(
     return exit_code
 
 
-def _heading(spelling: str, receipts: list[Receipt]) -> str:
+def _heading(spelling: str, receipts: list[Receipt], commits: Range) -> str:
+    if not commits.parents:  # as when the two ends are swapped
+        return one_line(f"No gated task is closed in {spelling}, which holds no commit.")
     if not receipts:
         return one_line(f"No gated task is closed in {spelling}.")
     proven = sum(not receipt.verdict.exit_code for receipt in receipts)

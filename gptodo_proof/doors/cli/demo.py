@@ -5,6 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from gptodo_proof.doors.cli.options import UnusedRoot
 from gptodo_proof.doors.output import say
 from gptodo_proof.model.errors import GateError
 from gptodo_proof.system.environment import without_git_variables
@@ -26,7 +27,7 @@ _TASK = "---\nstate: active\n---\n# A discount over 100% gives a negative price\
 _CLAIM = "A discount over 100% gives a price of 0"
 
 
-def command() -> int:
+def command(root: UnusedRoot = None) -> int:
     """Watch the real gate refuse a false "done" and close the true fix, in a scratch repo."""
     with tempfile.TemporaryDirectory(prefix="gptodo-proof-demo-") as scratch:
         shop = _Shop(Path(scratch))

@@ -23,6 +23,8 @@ Root = Annotated[
     Path | None,
     typer.Option("--root", metavar="DIR", help="Work on the project in this folder."),
 ]
+# Scripts pass --root to every command, also to those that work on no project.
+UnusedRoot = Annotated[Path | None, typer.Option("--root", hidden=True)]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
 TaskName = Annotated[
     str, typer.Argument(metavar="TASK", help=_TASK_HELP, autocompletion=complete_task)

@@ -14,7 +14,7 @@ from gptodo_proof.formats.receipt import receipt_to_json
 from gptodo_proof.formats.schemas import require_valid
 from gptodo_proof.gate import rules
 from gptodo_proof.gate.lab import Lab
-from gptodo_proof.gate.outcomes import outcome_findings, publishable
+from gptodo_proof.gate.outcomes import publishable
 from gptodo_proof.gate.packets import resolve
 from gptodo_proof.gate.recording import fit_to_commit, record_packet
 from gptodo_proof.gate.waivers import apply_acceptances
@@ -76,20 +76,27 @@ def command(
     require_valid("packet", packet_to_json(packet), "the packet")
 
     with Lab(workspace.tree, workspace.policy, progress=progress) as lab:
-        outcomes = tuple(lab.run(item) for item in commands)
+        outcomes = tuple(lab.run(item) for item in packet.evidence[: len(commands)])
     path = record_packet(workspace, task, packet, base=start)
 
     # Say now what close-check would say later.
     resolution = resolve(task, ManifestIndex(workspace.tree))
-    findings = [*outcome_findings(outcomes, then=rules.command_for("close-check", task))]
-    if resolution.latest and resolution.latest.path != path:
-        message = f"{resolution.latest.path} is dated later, so the gate will judge that one"
+    findings = [*rules.evidence_findings(task, outcomes)]
+    later = resolution.latest.path if resolution.latest and resolution.latest.path != path else ""
+    if later:
+        message = f"{later} is dated later, so the gate will judge that one"
         findings.append(warning(Code.AMBIGUOUS_PACKET, message, "correct its time, or delete it"))
     else:
         findings += rules.packet_findings(task, resolution)
     findings += workspace.ignore_warnings([path])
     receipt = Receipt(
-        task.id, now(), packet.claim, manifest=path, outcomes=outcomes, findings=tuple(findings)
+        task.id,
+        now(),
+        packet.claim,
+        manifest=path,
+        outcomes=outcomes,
+        notes=tuple(item.text for item in packet.evidence if item.kind is Kind.NOTE),
+        findings=tuple(findings),
     )
     receipt = publishable(apply_acceptances(receipt, workspace.tree), repo.root)
 
@@ -104,7 +111,9 @@ def command(
     if rows := rows_text(receipt, colour=in_colour()):
         write(f"{rows}\n")
     say(f"Recorded {path}")
-    if not any(finding.refuses for finding in receipt.findings):
+    if not task.gated:
+        say(f"No gate will check it until the task opts in: {rules.command_for('require', task)}")
+    elif not (later or any(finding.refuses for finding in receipt.findings)):
         say(f"next: {rules.command_for('close', task)} --all")
     return exit_code
 

@@ -11,6 +11,7 @@ from gptodo_proof.gate.rules import record_again
 from gptodo_proof.gate.workspace import Workspace
 from gptodo_proof.model.errors import GateError
 from gptodo_proof.model.task import PACKET_CHECK, Task
+from gptodo_proof.store.task_links import note_task_links
 from gptodo_proof.system.files import inside, write_atomic
 
 Checks = Annotated[
@@ -41,6 +42,7 @@ def command(
     after = with_checks(task.path, before, wanted, as_labels=_is_backlog_md(workspace, task))
     if after != before:
         write_atomic(file, after)
+    note_task_links(workspace.repo, workspace.task_dirs)
     task = parse_task(task.path, after)
     if as_json:
         print_json(
@@ -54,7 +56,7 @@ def command(
     else:
         when = "already" if after == before else "now"
         say(f"{task.path} {when} demands {', '.join(task.checks)}")
-        say(f"next: do the work, then {record_again(task)}")
+        say(f"next: commit it, do the work, then {record_again(task)}")
     return 0
 
 

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from gptodo_proof.doors.cli.options import Root
+from gptodo_proof.doors.cli.options import UnusedRoot
 from gptodo_proof.doors.output import say
 from gptodo_proof.doors.shim import install_launcher, path_line, remove_launchers
 
@@ -13,7 +13,7 @@ Folder = Annotated[Path | None, typer.Option("--dir", metavar="DIR", help="The l
 
 
 @command.command()
-def install(folder: Folder = None, root: Root = None) -> int:
+def install(folder: Folder = None, root: UnusedRoot = None) -> int:
     """Write a `gptodo` launcher that adds close-check and passes the rest to the real gptodo.
 
     It also refuses `gptodo edit TASK --set state done` for a gated task that does not pass.
@@ -26,7 +26,7 @@ def install(folder: Folder = None, root: Root = None) -> int:
 
 
 @command.command()
-def remove(folder: Folder = None, root: Root = None) -> int:
+def remove(folder: Folder = None, root: UnusedRoot = None) -> int:
     """Delete the launcher."""
     removed = remove_launchers(folder)
     say("\n".join(f"Removed {file}" for file in removed) or "No launcher is installed.")

@@ -14,9 +14,10 @@ from gptodo_proof.doors import shim
 from gptodo_proof.doors.agent import settings as claude
 from gptodo_proof.doors.setup import framework, git_hook, ignores
 from gptodo_proof.doors.setup.blocks import block_in, read_text
+from gptodo_proof.doors.setup.hook_script import calls_the_gate, obstacle
 from gptodo_proof.doors.setup.hook_site import HOOK, HookSite
 from gptodo_proof.formats.front_matter import read_front_matter
-from gptodo_proof.formats.task import CHECK_KEYS
+from gptodo_proof.formats.task import CHECK_KEYS, LABEL, LABEL_KEYS, items, parse_task
 from gptodo_proof.formats.text import decode
 from gptodo_proof.gate.bench import some_of
 from gptodo_proof.gate.demands import is_known_check, nearest_check
@@ -26,7 +27,7 @@ from gptodo_proof.model.findings import Severity
 from gptodo_proof.model.policy import POLICY_FILE
 from gptodo_proof.model.task import Task
 from gptodo_proof.store.layout import proof_home
-from gptodo_proof.system.git import Repo
+from gptodo_proof.system.git import Repo, split_nul
 
 _INIT = "gptodo-proof init"
 
@@ -57,7 +58,7 @@ def hook_ailments(repo: Repo) -> Iterator[Ailment]:
         scripts.append(site.own_script)
     if site.runs_framework:
         scripts.append(site.script.with_name(f"{HOOK}.legacy"))
-    callers = [script for script in scripts if _calls_us(read_text(script))]
+    callers = [script for script in scripts if calls_the_gate(read_text(script))]
 
     if not callers and entry is None:
         yield _no_hook(site)
@@ -70,15 +71,15 @@ def hook_ailments(repo: Repo) -> Iterator[Ailment]:
         yield Ailment("hook-not-called", "SKIP names our hook", "unset SKIP")
     elif site.is_husky and os.environ.get("HUSKY") == "0":
         yield Ailment("hook-not-called", "HUSKY=0 turns every hook off", "unset HUSKY")
+    for script in callers:
+        if stopped := obstacle(read_text(script)):
+            line, how, remedy = stopped
+            yield Ailment("hook-not-called", f"{site.shown(script)}:{line}: the hook {how}", remedy)
     for script in [*callers, git_hook.gate_script(repo)]:
         if (python := _python_of(script)) and not _has_us(python):
             message = f"{site.shown(script)} starts {python}, which no longer has gptodo-proof"
             yield Ailment("tool-gone", message, _INIT)
             break
-
-
-def _calls_us(script: str) -> bool:
-    return bool(block_in(script) or re.search(r"(?m)^[^#\n]*gptodo.proof.*pre-commit", script))
 
 
 def _no_hook(site: HookSite) -> Ailment:
@@ -92,7 +93,7 @@ def _no_hook(site: HookSite) -> Ailment:
             f"[ ! -x {script} ] || {script} || exit"
         )
         return Ailment("hook-not-called", message, remedy)
-    if own and own != site.script and _calls_us(read_text(own)):
+    if own and own != site.script and calls_the_gate(read_text(own)):
         message = f"git never calls {site.shown(own)}: core.hooksPath is {site.shown(site.folder)}"
         return Ailment("hook-not-called", message, _INIT)
     return Ailment("hook-missing", f"{site.shown(site.script)} does not call the gate", _INIT)
@@ -129,7 +130,9 @@ def _policy_and_tasks(repo: Repo) -> Iterator[Ailment]:
     if repo.head and repo.text("status", "--porcelain", "--ignored", "--", POLICY_FILE):
         message = f"the commit hook and audit do not see the uncommitted {POLICY_FILE}"
         yield Ailment("policy-differs", message, "commit it, on its own", Severity.WARNING)
-    tasks = [task for task in workspace.tasks() if not task.is_done(workspace.policy.done_states)]
+    every_task = workspace.tasks()
+    yield from _tasks_out_of_sight(workspace, every_task)
+    tasks = [task for task in every_task if not task.is_done(workspace.policy.done_states)]
     for task in tasks:
         yield from _unknown_checks(task.checks, task.path)
         if task.problem:
@@ -139,6 +142,23 @@ def _policy_and_tasks(repo: Repo) -> Iterator[Ailment]:
     if ignored := repo.ignored(task.path for task in tasks if task.gated):
         message = f"git ignores gated tasks, so no commit closes them: {some_of(ignored)}"
         yield Ailment("task-ignored", message, f"git add -f -- {shlex.join(ignored)}")
+
+
+def _tasks_out_of_sight(workspace: Workspace, in_sight: list[Task]) -> Iterator[Ailment]:
+    repo, folders = workspace.repo, workspace.task_dirs
+    for folder in folders:
+        if not (repo.root / folder).resolve().is_relative_to(repo.root):
+            message = f"{folder}/ leads outside the repository, so no commit here closes its tasks"
+            yield Ailment("task-ignored", message, "move the tasks into the repository")
+    if any(task.gated for task in in_sight):
+        return  # then an opt-in elsewhere is more likely an example or a fixture
+    asked = ("grep", "-lzi", "--untracked", "-e", CHECK_KEYS[0], "-e", LABEL, "--", "*.md")
+    mentions = split_nul(repo.run(*asked, env={"GIT_LITERAL_PATHSPECS": "0"}, ok=(0, 1)))
+    parsed = (parse_task(*file) for file in workspace.tree.read_all(mentions).items())
+    if paths := [task.path for task in parsed if task.checks and task.states]:
+        message = f"gated tasks lie outside the task folders: {some_of(paths)}"
+        remedy = f'list "{Path(paths[0]).parent}" in [tasks] dirs of {POLICY_FILE}'
+        yield Ailment("task-ignored", message, remedy)
 
 
 def _unknown_checks(checks: tuple[str, ...], place: str) -> Iterator[Ailment]:
@@ -155,6 +175,12 @@ def _misspelt_opt_in(task: Task, data: bytes) -> Iterator[Ailment]:
     for key in set(difflib.get_close_matches(CHECK_KEYS[0], keys, cutoff=0.8)) - set(CHECK_KEYS):
         message = f"{task.path} is not gated: nothing reads its `{key}`"
         yield Ailment("misspelt-opt-in", message, f"rename it to {CHECK_KEYS[0]}")
+    labels = [
+        label for f in (front.named(*LABEL_KEYS) if front else ()) for label in items(f.value)
+    ]
+    for label in difflib.get_close_matches(LABEL, labels, cutoff=0.85):
+        message = f"{task.path} is not gated: nothing reads its label `{label}`"
+        yield Ailment("misspelt-opt-in", message, f"rename it to {LABEL}")
 
 
 def _launcher(repo: Repo) -> Iterator[Ailment]:

@@ -13,6 +13,7 @@ from gptodo_proof.doors.setup.journal import SETUP_FOLDER, Journal
 from gptodo_proof.model.errors import GateError
 from gptodo_proof.model.policy import Policy
 from gptodo_proof.store.policies import policy_in
+from gptodo_proof.store.task_links import note_task_links
 from gptodo_proof.system.files import inside
 from gptodo_proof.system.git import Repo
 
@@ -54,6 +55,7 @@ def _gate_commits(site: HookSite, policy: Policy, journal: Journal) -> Iterator[
     script = git_hook.gate_script(site.repo)
     is_stale = read_text(script) != git_hook.gate_text()
     write_text(script, git_hook.gate_text(), executable=True)
+    note_task_links(site.repo, policy.task_dirs)
 
     config = site.framework_config
     other_config = any(
