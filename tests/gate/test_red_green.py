@@ -190,10 +190,8 @@ def test_a_missing_function_that_the_source_calls_is_a_bug(shop):
 @pytest.mark.parametrize(("share", "expected"), [("cap(off)", set()), ("off", {"red-by-absence"})])
 def test_an_es_module_that_lacks_an_export_hides_no_real_failure(shop, share, expected):
     begin_with(shop, {"shop.mjs": "export const paid = (off) => 100 - off;\n"})
-    shop.write(
-        "shop.mjs",
-        f"export const cap = (n) => Math.min(n, 100);\nexport const paid = (off) => 100 - {share};\n",
-    )
+    cap = "export const cap = (n) => Math.min(n, 100);\n"
+    shop.write("shop.mjs", f"{cap}export const paid = (off) => 100 - {share};\n")
     paid = "" if expected else "it('paid', () => assert.equal(paid(150), 0));"
     shop.write(
         "shop.test.mjs",
