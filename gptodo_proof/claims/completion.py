@@ -225,7 +225,10 @@ def _tells_a_deed(clause: Words) -> bool:
     verb, following = at(words, 0), at(words, 1)
     if not (verb.isalpha() and verb.endswith("ed")) or verb in _LOOKING or verb in DEEDS:
         return False
-    return _MUSINGS.isdisjoint(words) and (following in ("the", "it", "its") or is_code(following))
+    after_musings = [at(words, index + 1) for index, word in enumerate(words) if word in _MUSINGS]
+    if any(is_boundary(word) or word in PREPOSITIONS for word in after_musings):
+        return False  # "I widened the search", as against "the search box"
+    return following in ("the", "it", "its") or is_code(following)
 
 
 def _is_headline(clause: Words) -> bool:

@@ -93,11 +93,12 @@ def _load(block: str) -> dict[str, Any]:
     """The base loader leaves merge keys alone, but a tracker's reads `<<: {state: done}`."""
     found: dict[str, Any] = {}
     pending, seen = [load_value(block)], set()
-    for loaded in pending:
+    while pending:
+        loaded = pending.pop()
         if isinstance(loaded, dict) and id(loaded) not in seen:
             seen.add(id(loaded))
             merged = loaded.get("<<")
-            pending += merged if isinstance(merged, list) else [merged]
+            pending += merged[::-1] if isinstance(merged, list) else [merged]
             found = {key_name(k): value for k, value in loaded.items() if k != "<<"} | found
     return found
 

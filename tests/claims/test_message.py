@@ -73,6 +73,7 @@ def test_completion_without_anything_to_check(text):
     [
         "",
         "I fixed a typo",
+        "I widened the search to the vendor folder.",
         "the done button is broken",
         "should work eventually",
         "Not all tests pass",

@@ -261,6 +261,7 @@ def test_an_exit_0_that_checked_nothing(tree, line, passes):
         pytest.skip(f"{program} is not installed")
     tree.write("Makefile", "smoke:\n\tpython good.py\n")
     tree.write("package.json", '{"scripts": {"smoke": "python good.py"}}')
+    main = "import doctest\nif __name__ == '__main__':\n    doctest.testmod()\n"
     for name, total in (("right.py", 2), ("wrong.py", 3)):
-        tree.write(name, f'"""\n>>> 1 + 1\n{total}\n"""\nimport doctest\ndoctest.testmod()\n')
+        tree.write(name, f'"""\n>>> 1 + 1\n{total}\n"""\n{main}')
     assert (code_of(tree, line) == "pass") is passes

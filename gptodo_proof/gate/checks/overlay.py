@@ -98,13 +98,13 @@ def _settings(path: str, side: Side) -> object:
 
 def _with_inline_tests(path: str, tests: Side, code: Side) -> str:
     if path.endswith(".rs"):
-        return _split_rust(code.text(path))[0] + _split_rust(tests.text(path))[1]
+        return split_rust(code.text(path))[0] + split_rust(tests.text(path))[1]
     if path.endswith(".py"):
         return with_doctests_of(tests.text(path), code.text(path))
     return code.text(path)
 
 
-def _split_rust(text: str) -> tuple[str, str]:
+def split_rust(text: str) -> tuple[str, str]:
     """Rust keeps unit tests in a module at the end of the file that they test."""
     tests = _RUST_TESTS.search(text)
     return (text[: tests.start()], text[tests.start() :]) if tests else (text, "")

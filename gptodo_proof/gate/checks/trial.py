@@ -51,7 +51,8 @@ def _run(cited: Outcome, work: Work, old: Listing) -> Trial:
         failure = _failure(test, results, cited)
         if failure is None:
             continue
-        text = source_of(test, work.new, work) or cited.command
+        # Old source that cannot load is broken, whatever the test goes on to ask of it.
+        text = "" if is_import_error(failure) else source_of(test, work.new, work) or cited.command
         if is_absence(failure, f"{cited.command} {work.new.text(test.file)}", work):
             trial.absent.append(replace(test, detail=failure))
         elif name := next((name for name in unused if mentions(text, name)), None):
