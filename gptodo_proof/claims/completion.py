@@ -226,7 +226,7 @@ def _tells_a_deed(clause: Words) -> bool:
     if not (verb.isalpha() and verb.endswith("ed")) or verb in _LOOKING or verb in DEEDS:
         return False
     after_musings = [at(words, index + 1) for index, word in enumerate(words) if word in _MUSINGS]
-    if any(is_boundary(word) or word in PREPOSITIONS for word in after_musings):
+    if any(is_boundary(word) or word in PREPOSITIONS or word == "to" for word in after_musings):
         return False  # "I widened the search", as against "the search box"
     return following in ("the", "it", "its") or is_code(following)
 
