@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -82,20 +83,26 @@ def close_check(bench: Workbench, small: Path, large: Path) -> Iterator[tuple[st
     command = ("gptodo-proof", "close-check", "task-0")
     for repo in (small, large, large):
         bench.seconds(repo, *command)
-    overheads, growths = [], []
+    cold, overheads, growths = [], [], []
     for _ in range(21):
-        once = bench.seconds(small, *command)
-        beyond_evidence = once - bench.seconds(small, "bash", "-c", EVIDENCE)
-        overheads.append(beyond_evidence / bench.seconds(small, bench.python, "-c", "pass"))
+        shutil.rmtree(small / ".git/gptodo-proof")
+        uncached, once = bench.seconds(small, *command), bench.seconds(small, *command)
+        evidence = bench.seconds(small, "bash", "-c", EVIDENCE)
+        start = bench.seconds(small, bench.python, "-c", "pass")
+        cold.append((uncached - evidence) / start)
+        overheads.append((once - evidence) / start)
         growths.append(bench.seconds(large, *command) / once)
     yield "close_check", statistics.median(overheads)
+    yield "close_check_cold", statistics.median(cold)
     yield "close_check_at_10000", statistics.median(growths)
 
 
 def board(bench: Workbench, repos: dict[int, Path]) -> Iterator[tuple[str, float]]:
+    # One receipt for both sizes: a repository that was checked before has longer ones.
+    smallest = repos[min(repos)]
+    bench.seconds(smallest, "gptodo-proof", "close-check", "task-0")
+    receipt = (smallest / "state/receipts/task-0.json").read_text()
     for tasks, repo in repos.items():
-        bench.seconds(repo, "gptodo-proof", "close-check", "task-0")
-        receipt = (repo / "state/receipts/task-0.json").read_text()
         names = (f"task-{number}" for number in range(tasks))
         write(repo, {f"state/receipts/{n}.json": receipt.replace("task-0", n) for n in names})
     page = str(bench.scratch / "report.html")

@@ -17,6 +17,7 @@ BUDGETS = (
     ("  a README touched", commit_hook, "README only", STARTS, 0.6),
     ("  a task touched, none closed", commit_hook, "a task, closing nothing", STARTS, None),
     ("close-check, beyond its evidence", gate, "close_check", STARTS, 20),
+    ("  with its caches deleted", gate, "close_check_cold", STARTS, None),
     ("  with 10,000 tasks and manifests", gate, "close_check_at_10000", "times one task", 2),
     ("  with evidence that prints 1 GB", gate, "loud_peak_mb", "MB", 100),
     ("  again with red_green and no_regressions", gate, "second_check", "suite runs + 2 s", 3),

@@ -14,7 +14,7 @@ from gptodo_proof.model.policy import POLICY_FILE, Policy
 _FIELDS = {"dirs": "task_dirs", "done": "done_states"}
 
 
-def parse_policy(data: bytes | None, place: str = POLICY_FILE) -> Policy:
+def parse_policy(data: bytes | None, place: str = POLICY_FILE, *, validate: bool = True) -> Policy:
     """No file gives the defaults. A malformed one raises FormatError with its place."""
     if not data:
         return Policy()
@@ -25,7 +25,7 @@ def parse_policy(data: bytes | None, place: str = POLICY_FILE) -> Policy:
         document = tomllib.loads(text, parse_float=_number)
     except (ValueError, RecursionError) as error:
         raise FormatError(f"{place}: not valid TOML: {error}") from error
-    if faults := violations("config", document) or _contradictions(document):
+    if validate and (faults := violations("config", document) or _contradictions(document)):
         raise FormatError("\n".join(fault.at(place + _line(text, fault)) for fault in faults))
     document.pop("schema_version", None)
     commands = {

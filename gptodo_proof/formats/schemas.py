@@ -28,8 +28,13 @@ class Violation:
         return f"{place}: {field}: {self.message}" if field else f"{place}: {self.message}"
 
 
+@functools.cache
+def schema_source(name: str) -> bytes:
+    return shipped(f"schemas/{name}.schema.json").read_bytes()
+
+
 def load_schema(name: str) -> Any:
-    return json.loads(shipped(f"schemas/{name}.schema.json").read_bytes())
+    return json.loads(schema_source(name))
 
 
 @functools.cache

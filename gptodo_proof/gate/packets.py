@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from gptodo_proof.formats.manifest import parse_manifest
 from gptodo_proof.formats.task import parse_task
 from gptodo_proof.model.errors import FormatError
 from gptodo_proof.model.findings import Code, Finding, warning
@@ -36,11 +35,11 @@ def resolve(
     task: Task,
     index: ManifestIndex,
     *,
-    parse: Callable[[str, bytes], Manifest] = parse_manifest,
+    parse: Callable[[str, bytes], Manifest] | None = None,
     commit_time: CommitTime = _commit_time,
 ) -> Resolution:
     """A reader of thousands of tasks can bring a quicker `parse` and `commit_time`."""
-    tree = index.tree
+    tree, parse = index.tree, parse or index.parse
     manifests, findings = [], []
     for path, data in tree.read_all(index.paths_for(task)).items():
         try:

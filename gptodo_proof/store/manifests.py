@@ -8,17 +8,24 @@ from functools import cached_property
 from typing import Any
 
 from gptodo_proof.formats.json_document import dump_json
-from gptodo_proof.formats.manifest import SCHEMA_VERSION, link_name, links, packet_to_json
+from gptodo_proof.formats.manifest import (
+    SCHEMA_VERSION,
+    link_name,
+    links,
+    packet_to_json,
+    parse_manifest,
+)
 from gptodo_proof.formats.moments import now
 from gptodo_proof.formats.schemas import require_valid
 from gptodo_proof.model.errors import FormatError
-from gptodo_proof.model.packet import Packet
+from gptodo_proof.model.packet import Manifest, Packet
 from gptodo_proof.model.policy import Policy
 from gptodo_proof.model.task import Task
 from gptodo_proof.store import layout
 from gptodo_proof.store.index import names_by_path
 from gptodo_proof.store.policies import policy_of
 from gptodo_proof.store.tasks import task_names
+from gptodo_proof.store.vetted import is_vetted, note_vetted
 from gptodo_proof.system.files import inside, write_atomic
 from gptodo_proof.system.git import Repo
 from gptodo_proof.system.trees import Tree
@@ -81,6 +88,13 @@ class ManifestIndex:
         own_names = [layout.file_name(task.id).casefold(), task.stem.casefold()]
         return sorted(named | {p for p in self.nameless if path_mentions(p, own_names)})
 
+    def parse(self, path: str, data: bytes) -> Manifest:
+        is_new = not is_vetted(self.tree.repo, "manifest", data)
+        manifest = parse_manifest(path, data, validate=is_new)
+        if is_new and not manifest.problems and not self.tree.read_only:
+            note_vetted(self.tree.repo, "manifest", data)
+        return manifest
+
 
 def path_mentions(path: str, names: list[str]) -> bool:
     """Whether a folder or the file is called `NAME`, or that with a number, as in `NAME-2`."""
@@ -111,5 +125,7 @@ def write_manifest(
     name = f"{re.sub('[-:]', '', ended_at[:19])}Z-{os.urandom(4).hex()}"
     suffix = layout.DRAFT_SUFFIX if draft else layout.MANIFEST_SUFFIX
     path = f"{layout.MANIFESTS}/{layout.file_name(task.id)}/{name}{suffix}"
-    write_atomic(inside(repo.root, path), dump_json(document))
+    text = dump_json(document)
+    write_atomic(inside(repo.root, path), text)
+    note_vetted(repo, "manifest", text.encode(errors="replace"))
     return path

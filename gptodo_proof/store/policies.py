@@ -6,6 +6,7 @@ from pathlib import Path
 
 from gptodo_proof.formats.config import parse_policy
 from gptodo_proof.model.policy import POLICY_FILE, Policy
+from gptodo_proof.store.vetted import is_vetted, note_vetted
 from gptodo_proof.system.trees import GitTree, Tree
 
 
@@ -26,7 +27,11 @@ def policy_of(tree: Tree) -> Policy:
     """GPTODO_TASKS_DIR and links can only add folders here, so that neither can hide a closure."""
     commit = tree.tip if isinstance(tree, GitTree) and tree.oid == tree.tip else None
     place = f"{commit[:10]}:{POLICY_FILE}" if commit else POLICY_FILE
-    policy = parse_policy(tree.read(POLICY_FILE), place)
+    data = tree.read(POLICY_FILE) or b""
+    is_new = bool(data) and not is_vetted(tree.repo, "config", data)
+    policy = parse_policy(data, place, validate=is_new)
+    if is_new and not tree.read_only:
+        note_vetted(tree.repo, "config", data)
     root, named = tree.repo.root, policy.task_dirs
     folders = (*named, *(real_folder(root, folder) for folder in named), tasks_dir_override(root))
     return dataclasses.replace(policy, task_dirs=tuple(dict.fromkeys(filter(None, folders))))

@@ -231,3 +231,25 @@ def test_the_index_of_many_manifests_follows_an_edit(desk):
     assert [desk.close_check().codes for _ in range(2)] == [{"missing-packet"}] * 2
     by_hand(desk, "7")
     assert desk.close_check().exit == 0
+
+
+def test_the_schema_is_asked_once_about_the_same_bytes(desk):
+    def loads_jsonschema():
+        argv = ("python", "-X", "importtime", "-m", "gptodo_proof", "close-check", "fix-discount")
+        ended = desk.run(*argv)
+        assert "PASS" in ended.stdout
+        return "jsonschema" in ended.stderr
+
+    by_hand(desk)
+    assert [loads_jsonschema(), loads_jsonschema()] == [True, False]
+    desk.write(".proof.toml", "[evidence]\ntimeout = 50\n")
+    assert [loads_jsonschema(), loads_jsonschema()] == [True, False]
+    (desk.root / ".git/gptodo-proof/vetted").write_bytes(b"\xff damaged")
+    assert loads_jsonschema()
+
+
+def test_an_invalid_packet_is_never_remembered_as_sound(desk):
+    by_hand(desk)
+    assert desk.close_check().codes == set()
+    by_hand(desk, review_ready="no")
+    assert [desk.close_check().codes for _ in range(2)] == [{"invalid-packet"}] * 2
