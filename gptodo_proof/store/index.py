@@ -21,6 +21,8 @@ def names_by_path(
     cache = tree.repo.local_state / f"index-{_VERSION}-{kind}-{type(tree).__name__}.json"
     try:
         noted, names = json.loads(cache.read_bytes())
+        if noted == stamps and len(names) == len(stamps):
+            return dict(names)
         for path, _ in noted.items() - stamps.items():
             del names[path]
         unknown = stamps.keys() - names.keys()

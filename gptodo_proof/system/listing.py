@@ -6,6 +6,7 @@ import os
 import re
 import stat
 from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from gptodo_proof.system.files import TEMPORARY_SUFFIX
 from gptodo_proof.system.git import Repo, git_elsewhere, split_nul
 
 FILE, EXECUTABLE, LINK, SUBMODULE = "100644", "100755", "120000", "160000"
+_UNIGNORED = ("--others", "--exclude-standard")
 
 # What tools leave behind. Untracked, these are not code even where nobody has ignored them.
 _LEFTOVER = re.compile(
@@ -60,13 +62,17 @@ def list_work_tree(repo: Repo, skip: Iterable[str] = (), *, others: bool = True)
         patterns = {"GIT_LITERAL_PATHSPECS": "0"}
         return split_nul(repo.run(*command, "-z", "--", *excluded, env=patterns))
 
-    # Not `ls-files --modified`, which looks at the skipped files too.
-    touched = ask("diff-files", "--name-status", "--ita-invisible-in-index", "--ignore-submodules")
+    with ThreadPoolExecutor(1) as pool:  # each question walks the whole index
+        rows = pool.submit(ask, "ls-files", "-v", "--stage", *(_UNIGNORED if others else ()))
+        # Not `ls-files --modified`, which looks at the skipped files too.
+        touched = ask(
+            "diff-files", "--name-status", "--ita-invisible-in-index", "--ignore-submodules"
+        )
     suspects, untracked = set(touched[1::2]), set()
     # A conflict, or an empty file after `add -N`, can equal its entry and still not be staged.
     unsettled = {path for how, path in zip(touched[::2], touched[1::2], strict=True) if how in "AU"}
     staged: dict[str, Entry] = {}
-    for row in ask("ls-files", "-v", "--stage", *(("--others", "--exclude-standard") * others)):
+    for row in rows.result():
         if row[0] == "?":
             if not _LEFTOVER.search(row[2:]):
                 untracked.add(row[2:].removesuffix("/"))

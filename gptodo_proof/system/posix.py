@@ -53,6 +53,18 @@ def replace_process(program: str, arguments: Sequence[str]) -> None:
     os.execv(program, [program, *arguments])
 
 
+def children(folder: Path) -> Iterator[os.DirEntry[str]]:
+    """Through a descriptor, so that no `stat` walks the whole path again."""
+    try:
+        descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    except (FileNotFoundError, NotADirectoryError):
+        return
+    try:
+        yield from list(os.scandir(descriptor))
+    finally:
+        os.close(descriptor)
+
+
 @contextlib.contextmanager
 def locked(path: Path) -> Iterator[IO[bytes]]:
     """Open `path` for appending, once no other process holds it. A killed holder lets go."""

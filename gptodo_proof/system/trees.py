@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from gptodo_proof.model.errors import GateError
+from gptodo_proof.system import posix
 from gptodo_proof.system.git import Repo
 from gptodo_proof.system.listing import LINK, Listing, WorkListing, list_work_tree, parse_tree
 
@@ -107,7 +108,7 @@ class WorkTree(Tree):
         now, found, pending = time.time_ns(), {}, list(folders)
         for folder in pending:
             prefix = "" if folder == "." else f"{folder}/"
-            for child in self._children(folder):
+            for child in posix.children(self.repo.root / folder):
                 name = child.name
                 if name.lower().endswith(suffixes) and child.is_file():
                     # Within one tick of the file system's clock, a file could change again unseen.
@@ -117,12 +118,6 @@ class WorkTree(Tree):
                 elif child.is_dir(follow_symlinks=False) and name not in (".git", "node_modules"):
                     pending.append(prefix + name)
         return found
-
-    def _children(self, folder: str) -> list[os.DirEntry[str]]:
-        try:
-            return list(os.scandir(self.repo.root / folder))
-        except (FileNotFoundError, NotADirectoryError):
-            return []
 
     def read_all(self, paths: Iterable[str]) -> dict[str, bytes]:
         contents = {}
