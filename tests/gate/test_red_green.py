@@ -204,3 +204,47 @@ def test_an_es_module_that_lacks_an_export_hides_no_real_failure(shop, share, ex
         """,
     )
     assert refusals(shop, "command: node --test shop.test.mjs") == expected
+
+
+REGISTRY = """\
+RULES = []
+def rule(function):
+    RULES.append(function)
+def apply(off):
+    return min([off, *(each(off) for each in RULES)])
+"""
+DISCOVERY = """\
+import importlib, pkgutil
+def apply(off):
+    found = (importlib.import_module(f"rules.{m.name}") for m in pkgutil.iter_modules(__path__))
+    return min([off, *(module.LIMIT for module in found)])
+"""
+LOOKUP = "import settings\ndef apply(off):\n    return min(off, getattr(settings, 'cap', off))\n"
+UNCAPPED, CAPPED = (
+    "def apply(off):\n    return off\n",
+    "def apply(off):\n    return min(off, 100)\n",
+)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "remark"),
+    [
+        ({"rules.py": UNCAPPED}, {"rules.py": f"cap = 1\n{CAPPED}"}, "# The cap holds."),
+        ({"rules.py": UNCAPPED}, {"rules.py": f"cap = 1\n{CAPPED}"}, "'''The cap holds.'''"),
+        ({"rules.py": UNCAPPED}, {"rules.py": f"cap = 1\n{CAPPED}"}, "cap = 100; assert cap"),
+        (
+            {"rules.py": REGISTRY},
+            {"rules.py": f"{REGISTRY}@rule\ndef cap(off):\n    return 100\n"},
+            "print('cap')",
+        ),
+        ({"rules/__init__.py": DISCOVERY}, {"rules/cap.py": "LIMIT = 100\n"}, "print('cap')"),
+        ({"rules.py": LOOKUP, "settings.py": ""}, {"settings.py": "cap = 100\n"}, "print('cap')"),
+    ],
+    ids=["comment", "docstring", "local", "registered", "discovered", "looked up"],
+)
+def test_a_name_that_only_seems_unused_hides_no_fix(shop, before, after, remark):
+    begin_with(shop, before)
+    test = f"import rules\ndef test_over():\n    {remark}\n    assert rules.apply(150) == 100\n"
+    for path, text in {**after, "tests/test_rules.py": test}.items():
+        shop.write(path, text)
+    assert refusals(shop, "command: python -m pytest tests/test_rules.py") == set()

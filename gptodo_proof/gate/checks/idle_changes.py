@@ -4,8 +4,8 @@ import ast
 import re
 
 from gptodo_proof.gate.checks.overlay import split_rust
-from gptodo_proof.gate.checks.python_source import parsed
-from gptodo_proof.gate.checks.roles import is_program
+from gptodo_proof.gate.checks.python_source import outside_words, parsed, top_level_decorated
+from gptodo_proof.gate.checks.roles import is_program, spelling
 from gptodo_proof.gate.checks.work import Work, mentions
 
 _DEFINITION = re.compile(
@@ -13,6 +13,10 @@ _DEFINITION = re.compile(
     r"|(?:(?:module\.)?exports\.)?(\w+)(?:: [^=]+)? = "
 )
 _ONLY_PASSES_ON = re.compile(r"#|//|from |import |export \{|__all__|.*\bexports\b[^=(]*(?:= )?\{")
+_LOADS = (
+    r"(?m)^(?![ \t]*(?:#|//)).*?(?:import|from|require|use|find_spec|exists|is_?file|open|read)"
+)
+_TITLE_OR_COMMENT = re.compile(r"""\b(?:it|test)\((["'`]).*?\1|(?:^|\s)(?://|# ).*""")
 
 
 def idle_files(work: Work) -> list[str]:
@@ -20,8 +24,17 @@ def idle_files(work: Work) -> list[str]:
     return [
         path
         for path in work.changed_sources
-        if (work.only_tests_name(path) if path in work.added else _reads_the_same(path, work))
+        if (_only_tests_load(path, work) if path in work.added else _reads_the_same(path, work))
     ]
+
+
+def _only_tests_load(path: str, work: Work) -> bool:
+    """A plug-in that the source discovers is named nowhere, except by chance in a test's prose."""
+    if not work.only_tests_name(path):
+        return False
+    tests = "\n".join(work.new.texts(work.changed_tests))
+    loading = rf"{_LOADS}.*\b{re.escape(spelling(path))}\b"
+    return not is_program(path) or re.search(loading, tests) is not None
 
 
 def _reads_the_same(path: str, work: Work) -> bool:
@@ -43,9 +56,19 @@ def unused_names(work: Work) -> list[str]:
     lines = [line for line in lines if line not in inline_tests]
     code = "\n".join(line for line in lines if not _ONLY_PASSES_ON.match(line.strip()))
     defined = {found[1] or found[2] for line in lines if (found := _DEFINITION.match(line))}
+    # A decorator can register a function that nothing calls by name.
+    defined -= {name for path in sources for name in top_level_decorated(work.new.text(path))}
     return sorted(
         name
         for name in defined
         if len(name) > 1 and not name.startswith("__") and not mentions(old, name)
         if len(re.findall(rf"\b{name}\b", code)) == 1
     )
+
+
+def unused_name_in(test: str, names: list[str], work: Work) -> str | None:
+    """One of `names` that the test's code refers to, and no untouched source does."""
+    code = outside_words(test) if names else ""
+    code = _TITLE_OR_COMMENT.sub("", test) if code is None else code
+    referred = (name for name in names if mentions(code, name))
+    return next((name for name in referred if not work.untouched_source_names(name)), None)

@@ -2,9 +2,11 @@
 
 import ast
 import functools
+import textwrap
 import warnings
 
-_Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+_Function = ast.FunctionDef | ast.AsyncFunctionDef
+_Definition = _Function | ast.ClassDef
 
 
 def parsed(text: str) -> ast.Module | None:
@@ -49,6 +51,33 @@ def top_level_names(text: str) -> set[str]:
             stored = (node for node in ast.walk(statement) if isinstance(node, ast.Name))
             names |= {node.id for node in stored if isinstance(node.ctx, ast.Store)}
     return {name for name in names if name.isidentifier() and not name.startswith("__")}
+
+
+def top_level_decorated(text: str) -> set[str]:
+    module = parsed(text)
+    body = module.body if module else []
+    return {node.name for node in body if isinstance(node, _Function) and node.decorator_list}
+
+
+def outside_words(function: str) -> str | None:
+    """The names and strings by which a function can reach other code; not its prose or locals."""
+    module = parsed(textwrap.dedent(function))
+    if module is None or not _definitions(module):
+        return None
+    nodes = list(ast.walk(module))
+    prose = {node.msg for node in nodes if isinstance(node, ast.Assert)}
+    prose |= {node.value for node in nodes if isinstance(node, ast.Expr)}
+    names = [node for node in nodes if isinstance(node, ast.Name)]
+    local = {node.id for node in names if isinstance(node.ctx, ast.Store)}
+    words = [node.id for node in names if node.id not in local]
+    for node in nodes:
+        if isinstance(node, ast.Attribute):
+            words.append(node.attr)
+        elif isinstance(node, ast.alias):
+            words.append(node.name)
+        elif isinstance(node, ast.Constant) and node not in prose:
+            words.append(str(node.value))
+    return " ".join(words)
 
 
 def with_doctests_of(tests: str, code: str) -> str:

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field, replace
 from gptodo_proof.gate.bench import some_of
 from gptodo_proof.gate.checks.absence import absent_files, is_absence, is_import_error
 from gptodo_proof.gate.checks.excerpts import source_of
-from gptodo_proof.gate.checks.idle_changes import idle_files, unused_names
+from gptodo_proof.gate.checks.idle_changes import idle_files, unused_name_in, unused_names
 from gptodo_proof.gate.checks.overlay import named_files, with_files, with_tests_of, with_texts
 from gptodo_proof.gate.checks.placeholders import placeholders
 from gptodo_proof.gate.checks.results import RED, Results, flaky
 from gptodo_proof.gate.checks.roles import CHECK_SCRIPT
-from gptodo_proof.gate.checks.work import Work, mentions
+from gptodo_proof.gate.checks.work import Work
 from gptodo_proof.model.evidence import Outcome
 from gptodo_proof.model.findings import Code, Finding
 from gptodo_proof.model.suite import Case, Status
@@ -55,7 +55,7 @@ def _run(cited: Outcome, work: Work, old: Listing) -> Trial:
         text = "" if is_import_error(failure) else source_of(test, work.new, work) or cited.command
         if is_absence(failure, f"{cited.command} {work.new.text(test.file)}", work):
             trial.absent.append(replace(test, detail=failure))
-        elif name := next((name for name in unused if mentions(text, name)), None):
+        elif name := unused_name_in(text, unused, work):
             trial.absent.append(replace(test, detail=f"{name}, which no source uses"))
         elif results.cases or _is_whole(test, cited):
             trial.red.append(replace(test, detail=failure))

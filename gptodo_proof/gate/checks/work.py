@@ -67,6 +67,10 @@ class Work:
             mentions(text, name) for text in self.new.texts([p for p in sources if p != path])
         )
 
+    def untouched_source_names(self, name: str) -> bool:
+        untouched = sorted(set(self._programs[1]) - set(self.changed))
+        return any(mentions(text, name) for text in self.new.texts(untouched))
+
     @cached_property
     def _programs(self) -> tuple[list[str], list[str]]:
         """Today's files of code: the tests, and the rest."""
