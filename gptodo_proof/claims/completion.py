@@ -117,6 +117,12 @@ def waits(sentence: Sentence) -> bool:
     return at(start, 0) == "waiting" and not says(words, "you", "your", "ci")
 
 
+def consults(sentence: Sentence) -> bool:
+    """A question about what to do, but not "Shall I commit it?", which follows finished work."""
+    follows_work = says(sentence.words, *_HANDOVERS, "pr", "anything else")
+    return sentence.text.endswith("?") and not follows_work
+
+
 def _looks_back(clause: Words) -> bool:
     """As in "Here is a breakdown of what was changed", "A recap of everything I added"."""
     if _RETROSPECTS.isdisjoint(clause[:6]):
@@ -216,12 +222,13 @@ def _deed_at(clause: Words, index: int, bare_counts: bool) -> bool:
     titled = at(clause, subject) == ":" and subject == index - 1 and following not in PREPOSITIONS
     starts = starts or (titled and not is_boundary(following) and clause[index].raw.istitle())
     describes = following in ("by", "when", "if") and clause[index] != "fixed"
+    describes = describes or (clause[index], following) == ("combined", "with")
     return labelled or (starts and bare_counts and not describes)
 
 
 def _tells_a_deed(clause: Words) -> bool:
     """No list holds every verb of change: "I clamped the price", "Debounced the search box"."""
-    words = [word for word in clause[:6] if word not in ("i", "have")]
+    words = [word for word in clause[:6] if word not in ("i", "have", "successfully")]
     verb, following = at(words, 0), at(words, 1)
     if not (verb.isalpha() and verb.endswith("ed")) or verb in _LOOKING or verb in DEEDS:
         return False

@@ -14,7 +14,7 @@ from gptodo_proof.model.evidence import Evidence, Kind
 def read_claim(text: str) -> Claim:
     """What the message claims, what of that can be checked, and what it admits."""
     reading = Reading(text)
-    claiming = list(filter(reading.claims, reading.sentences))
+    claiming = reading.claiming()
     assertions: dict[Evidence, Assertion] = {}
     for sentence in reading.sentences if claiming else ():
         for assertion in _assertions(sentence, reading):

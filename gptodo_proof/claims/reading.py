@@ -40,6 +40,26 @@ class Reading:
         found = passing_checks(sentence.facts, sentence.words)
         return [check for check in found if check.kind not in failed]
 
+    def claiming(self) -> list[Sentence]:
+        found = list(filter(self.claims, self.sentences))
+        return [] if len(found) < 3 and all(map(self._is_an_aside, found)) else found
+
+    def _is_an_aside(self, sentence: Sentence) -> bool:
+        """Deep in a discussion, "Revised order:" or "it passes because..." reports no work."""
+        words, checks = sentence.words, self.checks(sentence)
+        own_deed = any(says(clause[:2], "i") for clause in sentence.facts if DEEDS & set(clause))
+        if sentence in self.sentences[:2] or own_deed or any(c.everything for c in checks):
+            return False
+        premise = "now" not in words and says(words, "because", "since", "given", "by the time")
+        if premise or says(words[:2], "now that"):
+            return True
+        outright = len(words) < 8 and completion.declares_done(sentence)
+        fixed = any(map(particulars.fixes_bug, sentence.facts))
+        if checks or outright or fixed or particulars.responses(sentence):
+            return False
+        is_title = words[0] in DEEDS and not sentence.item and words[-1] not in (".", "!")
+        return is_title or any(map(completion.consults, self.sentences[-3:]))
+
     def claims(self, sentence: Sentence) -> bool:
         if self.checks(sentence) or particulars.responses(sentence):
             return True

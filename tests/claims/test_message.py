@@ -58,6 +58,9 @@ def evidence(text):
         "The branch has three commits. Ready for you to review.",
         "Two parts.\n\nAbout the cache.\n\n**Eviction**: Added a size limit.",
         "Done. Waiting for the deploy job.",
+        "I've successfully vectorized the loop.",
+        "The lock was late. It raced. The work is complete. Which task is next?",
+        "The lock was late. It raced.\n\nMoved it up a line. Shall I commit?",
         "I added the index. Waiting for your go-ahead.",
         "Done. GET /health returns 500.",
         "Done. These bugs are history:\n- GET /orders returns 404",
@@ -73,6 +76,12 @@ def test_completion_without_anything_to_check(text):
     [
         "",
         "I fixed a typo",
+        "No. It marks other sessions. Now that we've fixed the bug, the prefix has no purpose.",
+        "There are two layers. Each has a cache.\n\nRevised order:\n1. Parse\n2. Store",
+        "Look at line 3. It has no assertion. The test passes because it checks nothing.",
+        "There are two designs. One is lazy. Given that the tests pass, either would do.",
+        "There are two designs. One is lazy. With small files of any kind it works correctly. "
+        "Which do you prefer?",
         "I widened the search to the vendor folder.",
         "the done button is broken",
         "should work eventually",
