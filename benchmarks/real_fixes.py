@@ -52,10 +52,16 @@ class Clone:
     def git(self, *arguments: str) -> str:
         return self.run("git", *arguments).stdout.strip()
 
+    @cached_property
+    def installed(self) -> list[str]:
+        """What the install generated, which an older commit may not ignore."""
+        ignored = self.git("ls-files", "--others", "--ignored", "--exclude-standard", "--directory")
+        return [".venv", *ignored.splitlines()]
+
     def switch(self, revision: str) -> None:
         """Drop all that a trial left, with the gate's caches, so that every verdict is fresh."""
         self.git("checkout", "-q", "--force", revision)
-        self.git("clean", "-fdq", "--exclude=/.venv")
+        self.git("clean", "-fdq", *(f"--exclude=/{path}" for path in self.installed))
         for cache in (".git/gptodo-proof", ".pytest_cache"):
             shutil.rmtree(self.root / cache, ignore_errors=True)
 
@@ -63,7 +69,7 @@ class Clone:
     def borrowed(self) -> Iterator[None]:
         if not (self.root / ".git").is_dir() or not (self.root / ".venv").is_dir():
             raise SetupError(f"{self.root} must be a git clone with a .venv")
-        if self.git("status", "--porcelain", "--", ":!.venv"):
+        if self.git("status", "--porcelain", "--", *(f":!{path}" for path in self.installed)):
             raise SetupError(f"{self.root} has uncommitted changes, which the trials would destroy")
         start = self.git("branch", "--show-current") or self.git("rev-parse", "HEAD")
         try:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from gptodo_proof.model.evidence import Outcome
 from gptodo_proof.model.findings import Finding, Severity, refusal
 from gptodo_proof.model.receipt import Receipt
+from gptodo_proof.model.suite import Status
 from gptodo_proof.model.verdict import Verdict
 from gptodo_proof.report.plain import one_line, plain
 from gptodo_proof.report.wording import LOCAL, what_ran
@@ -13,6 +14,7 @@ from gptodo_proof.report.wording import LOCAL, what_ran
 OUTPUT_LINES = 15
 _INDENT = " " * 8
 _TIME_COLUMN = 56
+_NAMED_FAILURES = 3
 _MARKS = {Verdict.PASS: "pass", Verdict.FAIL: "FAIL", Verdict.INCONCLUSIVE: "????"}
 _COLOURS = {"pass": 32, "PASS": 32, "FAIL": 31, "????": 33, "warn": 33, "INCONCLUSIVE": 33}
 
@@ -88,7 +90,21 @@ def _details(outcome: Outcome, output_lines: int) -> Iterator[str]:
     yield from (one_line(text) for text in (outcome.reason, counts, outcome.note or local) if text)
     if not outcome.passed and output_lines:
         printed = [line for line in plain(outcome.output).splitlines() if line.strip()]
-        yield from (f"| {line[:300]}" for line in printed[-output_lines:])
+        tail = printed[-output_lines:]
+        yield from _failures_missing_from("\n".join(tail), outcome)[:_NAMED_FAILURES]
+        yield from (f"| {line[:300]}" for line in tail)
+
+
+def _failures_missing_from(shown: str, outcome: Outcome) -> list[str]:
+    """Some runners end on a stack and counters, far below what went wrong."""
+    cases = outcome.tests.cases if outcome.tests else ()
+    failed = (case for case in cases if case.status in (Status.FAILED, Status.ERROR))
+    causes = ((case.id, case.detail.strip().partition("\n")[0]) for case in failed)
+    return [
+        one_line(f"{test}: {cause}")[:300]
+        for test, cause in causes
+        if cause.rpartition(": ")[2] not in shown
+    ]
 
 
 def _next(finding: Finding) -> list[str]:

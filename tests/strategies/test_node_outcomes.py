@@ -153,3 +153,14 @@ def test_nodes_own_junit_report(project, write):
     write()
     line = "node --test --test-reporter=junit --test-reporter-destination=report.xml"
     assert judged(project, line, junit="report.xml").tests.summary == "1 passed, 1 skipped"
+
+
+@pytest.mark.parametrize("runner", ["node"])
+def test_a_cause_above_the_shown_output_is_named_and_masked(project, write):
+    secret = "k9" * 12
+    write('it("breaks", () => { throw Error(`no entry for ${process.env.SHOP_TOKEN}`); });')
+    project.task()
+    project.manifest("tests: node --test")
+    said = project.cli("close-check", "fix-discount", env={"SHOP_TOKEN": secret}).text
+    assert "test/a.test.js > cart > breaks: Error: no entry for" in said
+    assert secret not in said
