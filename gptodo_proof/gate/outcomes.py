@@ -9,8 +9,10 @@ from gptodo_proof.formats.evidence import spell
 from gptodo_proof.model.evidence import Outcome
 from gptodo_proof.model.findings import Finding
 from gptodo_proof.model.receipt import Receipt, Strength
-from gptodo_proof.model.suite import SuiteRun
+from gptodo_proof.model.suite import Status, SuiteRun
 from gptodo_proof.system.redaction import mask, relativise
+
+_KEPT_FAILURES = 3
 
 
 def outcome_findings(outcomes: Iterable[Outcome], then: str = "") -> Iterator[Finding]:
@@ -32,7 +34,7 @@ def strength_of(outcomes: Sequence[Outcome], red: Sequence[str] = ()) -> Strengt
 
 
 def publishable(receipt: Receipt, root: Path) -> Receipt:
-    """Without secrets or this machine's paths, and with counts in place of lists of tests."""
+    """Without secrets or this machine's paths, and with only the first failures of a suite."""
 
     def cleaned(value: Any) -> Any:
         if type(value) is str:
@@ -40,7 +42,8 @@ def publishable(receipt: Receipt, root: Path) -> Receipt:
         if isinstance(value, tuple):
             return tuple(map(cleaned, value))
         if isinstance(value, SuiteRun):
-            return dataclasses.replace(value, cases=())
+            failed = [case for case in value.cases if case.status in (Status.FAILED, Status.ERROR)]
+            return dataclasses.replace(value, cases=cleaned(tuple(failed[:_KEPT_FAILURES])))
         if dataclasses.is_dataclass(value) and not isinstance(value, type):
             fields = {name: cleaned(field) for name, field in vars(value).items()}
             if isinstance(value, Finding) and fields["subject"] != value.subject:

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from gptodo_proof.model.evidence import Outcome
 from gptodo_proof.model.findings import Finding, Severity, refusal
 from gptodo_proof.model.receipt import Receipt
-from gptodo_proof.model.suite import Status
 from gptodo_proof.model.verdict import Verdict
 from gptodo_proof.report.plain import one_line, plain
 from gptodo_proof.report.wording import LOCAL, what_ran
@@ -14,7 +13,6 @@ from gptodo_proof.report.wording import LOCAL, what_ran
 OUTPUT_LINES = 15
 _INDENT = " " * 8
 _TIME_COLUMN = 56
-_NAMED_FAILURES = 3
 _MARKS = {Verdict.PASS: "pass", Verdict.FAIL: "FAIL", Verdict.INCONCLUSIVE: "????"}
 _COLOURS = {"pass": 32, "PASS": 32, "FAIL": 31, "????": 33, "warn": 33, "INCONCLUSIVE": 33}
 
@@ -91,14 +89,13 @@ def _details(outcome: Outcome, output_lines: int) -> Iterator[str]:
     if not outcome.passed and output_lines:
         printed = [line for line in plain(outcome.output).splitlines() if line.strip()]
         tail = printed[-output_lines:]
-        yield from _failures_missing_from("\n".join(tail), outcome)[:_NAMED_FAILURES]
+        yield from _failures_missing_from("\n".join(tail), outcome)
         yield from (f"| {line[:300]}" for line in tail)
 
 
 def _failures_missing_from(shown: str, outcome: Outcome) -> list[str]:
     """Some runners end on a stack and counters, far below what went wrong."""
-    cases = outcome.tests.cases if outcome.tests else ()
-    failed = (case for case in cases if case.status in (Status.FAILED, Status.ERROR))
+    failed = outcome.tests.cases if outcome.tests else ()  # a receipt keeps no others
     causes = ((case.id, case.detail.strip().partition("\n")[0]) for case in failed)
     return [
         one_line(f"{test}: {cause}")[:300]

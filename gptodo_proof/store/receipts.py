@@ -60,6 +60,8 @@ def _sound(receipt: Receipt, version: object) -> Receipt:
         cited = ran.evidence
         texts += ran.command, ran.reason, ran.remedy, ran.note, ran.output
         texts += cited.command, cited.cwd, cited.path, cited.text, cited.url, cited.method
+        for case in ran.tests.cases if ran.tests else ():
+            texts += case.id, case.detail
         sound &= isinstance(ran.seconds, int | float) and abs(ran.seconds) < _LONGEST_RUN
         sound &= isinstance(ran.exit_code, int | None) and isinstance(ran.tests, SuiteRun | None)
     if not (sound and all(isinstance(text, str) for text in texts)):

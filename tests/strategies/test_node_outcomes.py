@@ -163,4 +163,5 @@ def test_a_cause_above_the_shown_output_is_named_and_masked(project, write):
     project.manifest("tests: node --test")
     said = project.cli("close-check", "fix-discount", env={"SHOP_TOKEN": secret}).text
     assert "test/a.test.js > cart > breaks: Error: no entry for" in said
-    assert secret not in said
+    assert secret not in said + project.read("state/receipts/fix-discount.json")
+    assert project.cli("validate", "state/receipts/fix-discount.json").exit == 0
