@@ -93,9 +93,8 @@ def failures(sentence: Sentence) -> set[str]:
             elif word in _SUCCESS or word in _FUNCTIONS or word == "passed":
                 failed |= _short_of_success(clause, index)
         but_one = at(clause, 0) == "but" and is_count(at(clause, 1)) and is_boundary(at(clause, 2))
-        if (but_one or says(clause, *_EXCEPTIONS)) and not _SUCCESS.isdisjoint(sentence.words):
-            failed |= set(kinds_in(clause) or kinds_in(sentence.words))
-        if _leaves_one_out(clause) and not _SUCCESS.isdisjoint(sentence.words):
+        excepts = but_one or says(clause, *_EXCEPTIONS) or _leaves_one_out(clause)
+        if excepts and not _SUCCESS.isdisjoint(sentence.words):
             failed |= set(kinds_in(clause) or kinds_in(sentence.words))
         if says(clause, *_DEFEATS, *_SURRENDERS):
             failed |= set(kinds_in(clause)) or {WORK}

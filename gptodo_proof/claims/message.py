@@ -32,15 +32,17 @@ def read_claim(text: str) -> Claim:
 
 def says_finished(text: str) -> bool:
     """Whether it calls the work done or a bug fixed, as against telling of a change."""
-    return any(
-        declares_done(sentence) or any(map(particulars.fixes_bug, sentence.facts))
-        for sentence in sentences(text)
-    )
+    return any(map(_finishes, sentences(text)))
+
+
+def _finishes(sentence: Sentence) -> bool:
+    return declares_done(sentence) or any(map(particulars.fixes_bug, sentence.facts))
 
 
 def backs_down(text: str) -> bool:
     """Whether it may be owning up to something, or asking for help, in whatever words."""
-    said, firm = sentences(text), says_finished(text)
+    said = sentences(text)
+    firm = any(map(_finishes, said))
     asks = not firm and any(sentence.text.endswith("?") for sentence in said)
     return asks or any(concedes(sentence, even_by_denial=not firm) for sentence in said)
 

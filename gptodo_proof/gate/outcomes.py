@@ -9,7 +9,7 @@ from gptodo_proof.formats.evidence import spell
 from gptodo_proof.model.evidence import Outcome
 from gptodo_proof.model.findings import Finding
 from gptodo_proof.model.receipt import Receipt, Strength
-from gptodo_proof.model.suite import Status, SuiteRun
+from gptodo_proof.model.suite import RED, SuiteRun
 from gptodo_proof.system.redaction import mask, relativise
 
 _KEPT_FAILURES = 3
@@ -42,7 +42,7 @@ def publishable(receipt: Receipt, root: Path) -> Receipt:
         if isinstance(value, tuple):
             return tuple(map(cleaned, value))
         if isinstance(value, SuiteRun):
-            failed = [case for case in value.cases if case.status in (Status.FAILED, Status.ERROR)]
+            failed = [case for case in value.cases if case.status in RED]
             return dataclasses.replace(value, cases=cleaned(tuple(failed[:_KEPT_FAILURES])))
         if dataclasses.is_dataclass(value) and not isinstance(value, type):
             fields = {name: cleaned(field) for name, field in vars(value).items()}

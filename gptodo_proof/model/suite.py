@@ -13,6 +13,9 @@ class Status(StrEnum):
     XFAILED = "xfailed"  # only expected to fail; also "todo"
 
 
+RED = (Status.FAILED, Status.ERROR)
+
+
 @dataclass(frozen=True)
 class Case:
     """One test. Its id is the same in any checkout of the project."""

@@ -5,10 +5,9 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from gptodo_proof.formats.runners.reading import BAD
 from gptodo_proof.model.evidence import Evidence, Kind, Outcome
 from gptodo_proof.model.findings import Code
-from gptodo_proof.model.suite import SuiteRun
+from gptodo_proof.model.suite import RED, SuiteRun
 from gptodo_proof.strategies import exit_rules, inert, suite_rules
 from gptodo_proof.strategies.observation import Observation, observe
 from gptodo_proof.strategies.site import Site
@@ -74,7 +73,7 @@ def _refusal(seen: Observation, evidence: Evidence, timeout: float) -> Refusal |
         return Code.TIMEOUT, f"still running after {timeout:.4g} s", remedy
     if forgery := suite_rules.forgery(seen):
         return forgery
-    if tests and tests.count(*BAD):
+    if tests and tests.count(*RED):
         return _failed_tests(suite_rules.failures(tests), exit_code, expected)
     swallowed = exit_rules.swallowed_failure(seen, evidence.kind)
     if (exit_code or swallowed) and (missing := exit_rules.missing_tool(seen)):

@@ -3,6 +3,7 @@
 import ast
 import re
 
+from gptodo_proof.formats.python_source import parsed
 from gptodo_proof.formats.shell import parse_or_empty
 from gptodo_proof.model.evidence import Kind
 from gptodo_proof.model.findings import Code
@@ -109,11 +110,8 @@ def _idle_test_file(check: Check, seen: Observation) -> Refusal | None:
     """`python test_a.py` defines pytest's tests and calls none."""
     if not check.name.endswith(".py"):
         return None
-    try:
-        statements = ast.parse(read_text(seen.place.cwd / check.name)).body
-    except (SyntaxError, ValueError):
-        return None
-    if not statements or not all(map(_only_defines, statements)):
+    module = parsed(read_text(seen.place.cwd / check.name))
+    if not module or not module.body or not all(map(_only_defines, module.body)):
         return None
     reason = f"exit 0, but {check.name} only defines its tests"
     return Code.TESTS_NOT_RUN, reason, "run it with pytest or unittest"

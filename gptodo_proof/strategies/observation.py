@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gptodo_proof.formats.runners.printed import RUNNERS, plain, read_output
-from gptodo_proof.formats.runners.reading import BAD, Place, Reading, merged
+from gptodo_proof.formats.runners.reading import Place, Reading, merged
 from gptodo_proof.formats.shell import parse_or_empty
 from gptodo_proof.formats.shell_tree import Group, Script, Simple, pipelines
 from gptodo_proof.model.evidence import Kind
-from gptodo_proof.model.suite import SuiteRun
+from gptodo_proof.model.suite import RED, SuiteRun
 from gptodo_proof.strategies import inert
 from gptodo_proof.strategies.checks import Check, check_of, checks_of
 from gptodo_proof.strategies.invocation import every_command, invocation
@@ -159,5 +159,5 @@ def _junit(site: Site, stale: _Stamps, others: Collection[Reading], place: Place
 
     report = junit.read(fresh, place)
     # It usually repeats what a runner has told us, so it is added only when it knows worse.
-    news = report.suite.count(*BAD) and not any(other.suite.count(*BAD) for other in others)
+    news = report.suite.count(*RED) and not any(other.suite.count(*RED) for other in others)
     return [report] if news or not others else []

@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from gptodo_proof.formats.runners.reading import BAD
 from gptodo_proof.model.findings import Code
-from gptodo_proof.model.suite import Case, Status, SuiteRun
+from gptodo_proof.model.suite import RED, Case, Status, SuiteRun
 from gptodo_proof.strategies.observation import Observation
 from gptodo_proof.strategies.static_rules import Refusal
 
@@ -23,7 +22,7 @@ def _some(names: Iterable[str]) -> str:
 
 def failures(tests: SuiteRun) -> str:
     """Such as "1 passed, 1 failed: tests/test_a.py::test_b"."""
-    names = _some(case.id for case in tests.cases if case.status in BAD)
+    names = _some(case.id for case in tests.cases if case.status in RED)
     return f"{tests.summary}: {names}" if names else tests.summary
 
 

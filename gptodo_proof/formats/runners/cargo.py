@@ -3,8 +3,8 @@
 import re
 from bisect import bisect
 
-from gptodo_proof.formats.runners.reading import BAD, DETAIL, Place, Reading, counted, tally
-from gptodo_proof.model.suite import Case, Status, SuiteRun
+from gptodo_proof.formats.runners.reading import DETAIL, Place, Reading, counted, tally
+from gptodo_proof.model.suite import RED, Case, Status, SuiteRun
 
 _WORDS = {"passed": Status.PASSED, "failed": Status.FAILED, "ignored": Status.SKIPPED}
 _TARGET = re.compile(
@@ -36,7 +36,7 @@ def read(text: str, place: Place) -> list[Reading]:
         at = index if len(headers) == len(blocks) else bisect(starts, block.start()) - 1
         target, file = _target(headers[at], place) if at >= 0 else ("", "")
         runs.append(_run(target, file, text[block.end() : end], place))
-    if _FAILED.search(text) and not any(run.count(*BAD) for run in runs):
+    if _FAILED.search(text) and not any(run.count(*RED) for run in runs):
         runs.append(tally("cargo", (), {Status.FAILED: 1}))
     elif len(headers) > len(blocks) and all(run.complete and not run.counts for run in runs):
         return []  # `tail` kept only the empty doc tests

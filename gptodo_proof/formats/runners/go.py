@@ -4,8 +4,8 @@ import contextlib
 import json
 import re
 
-from gptodo_proof.formats.runners.reading import BAD, DETAIL, Place, Reading, sections, tally
-from gptodo_proof.model.suite import Case, Status
+from gptodo_proof.formats.runners.reading import DETAIL, Place, Reading, sections, tally
+from gptodo_proof.model.suite import RED, Case, Status
 
 _WORDS = {"PASS": Status.PASSED, "FAIL": Status.FAILED, "SKIP": Status.SKIPPED}
 _PACKAGE = re.compile(r"^(ok  |FAIL|\?   )\t(\S++)(.*+)", re.M)
@@ -30,7 +30,7 @@ def read(text: str, place: Place) -> list[Reading]:
     for body, result in sections(text, _PACKAGE):
         word, package, remark = result.groups()
         cases = _cases(package, body, place)
-        if word == "FAIL" and not any(case.status in BAD for case in cases):
+        if word == "FAIL" and not any(case.status in RED for case in cases):
             # A package also fails to build when one that it imports does.
             file, cause = errors.get(package) or next(iter(errors.values()), ("", "it failed"))
             detail = place.portable(f"{remark.strip()} {cause}")[:DETAIL]
@@ -38,7 +38,7 @@ def read(text: str, place: Place) -> list[Reading]:
         crashed = word == "FAIL" and "\npanic: " in body
         runs.append(tally("go", cases, complete=not crashed))
         unnamed = unnamed or (not cases and "[no test" not in remark)
-    if runs and "\nFAIL\n" in text and not any(run.count(*BAD) for run in runs):
+    if runs and "\nFAIL\n" in text and not any(run.count(*RED) for run in runs):
         runs.append(tally("go", (), {Status.FAILED: 1}))  # `tail` cut the failure itself away
     if unnamed and not any(run.counts for run in runs):
         return []  # a bare `ok` says nothing about the tests

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from gptodo_proof.formats.runners.reading import (
-    BAD,
     DETAIL,
     Place,
     Reading,
@@ -14,7 +13,7 @@ from gptodo_proof.formats.runners.reading import (
     sections,
     tally,
 )
-from gptodo_proof.model.suite import Case, Status
+from gptodo_proof.model.suite import RED, Case, Status
 
 _SUMMARY = re.compile(r"^([#ℹ]) tests \d++\n((?:[#ℹ] \w++ \d++\n){1,8})[#ℹ] duration_ms ", re.M)
 _WORDS = {
@@ -52,7 +51,7 @@ def read(text: str, place: Place) -> list[Reading]:
         cases = [case for result in results if (case := _case(result, place))]
         # With every result in view, our count is the better one: it leaves out empty files.
         whole = len(results) >= counts.total()
-        if whole and (any(case.status in BAD for case in cases) or not counts[Status.FAILED]):
+        if whole and (any(case.status in RED for case in cases) or not counts[Status.FAILED]):
             counts = Counter(case.status for case in cases)
         readings.append(Reading(tally("node", cases, counts)))
     return readings

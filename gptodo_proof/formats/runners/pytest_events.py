@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from gptodo_proof.formats.runners.reading import BAD, Place, Reading, tally
-from gptodo_proof.model.suite import Case, Status
+from gptodo_proof.formats.runners.reading import Place, Reading, tally
+from gptodo_proof.model.suite import RED, Case, Status
 
 
 @dataclass
@@ -30,7 +30,7 @@ class _Session:
             self.forged.append(test)
         status, detail = _status(event)
         earlier = self.cases.get(test)
-        if status and not (earlier and earlier.status in BAD):
+        if status and not (earlier and earlier.status in RED):
             self.cases[test] = Case(test, status, self.place.portable(detail), self.files[path])
 
 

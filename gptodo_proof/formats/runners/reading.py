@@ -7,9 +7,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from gptodo_proof.model.suite import Case, Status, SuiteRun
+from gptodo_proof.model.suite import RED, Case, Status, SuiteRun
 
-BAD = (Status.FAILED, Status.ERROR)
 DETAIL = 500  # characters kept of a failure's message
 
 
@@ -85,9 +84,9 @@ def merged(runs: Sequence[SuiteRun]) -> SuiteRun:
 
 def _was_retried(run: SuiteRun, latest: Mapping[str, Case]) -> bool:
     """Whether the failures that stopped a run early have all passed since."""
-    failed = [case.id for case in run.cases if case.status in BAD]
+    failed = [case.id for case in run.cases if case.status in RED]
     return bool(failed) and not any(
-        name in latest and latest[name].status in BAD for name in failed
+        name in latest and latest[name].status in RED for name in failed
     )
 
 

@@ -4,7 +4,7 @@ import difflib
 import re
 from collections.abc import Iterable
 
-from gptodo_proof.gate.checks.python_source import functions
+from gptodo_proof.formats.python_source import functions
 from gptodo_proof.gate.checks.work import Side, Work
 from gptodo_proof.model.suite import Case
 

@@ -3,8 +3,8 @@
 import ast
 import re
 
+from gptodo_proof.formats.python_source import outside_words, parsed, top_level_decorated
 from gptodo_proof.gate.checks.overlay import split_rust
-from gptodo_proof.gate.checks.python_source import outside_words, parsed, top_level_decorated
 from gptodo_proof.gate.checks.roles import is_program, spelling
 from gptodo_proof.gate.checks.work import Work, mentions
 
@@ -52,7 +52,7 @@ def unused_names(work: Work) -> list[str]:
     sources = list(filter(is_program, work.changed_sources))
     old = "\n".join(map(work.old.text, sources))
     lines = [line for path in sources for line in work.added_lines(path)]
-    inline_tests = "".join(split_rust(work.new.text(path))[1] for path in sources).splitlines()
+    inline_tests = set("".join(split_rust(work.new.text(p))[1] for p in sources).splitlines())
     lines = [line for line in lines if line not in inline_tests]
     code = "\n".join(line for line in lines if not _ONLY_PASSES_ON.match(line.strip()))
     defined = {found[1] or found[2] for line in lines if (found := _DEFINITION.match(line))}

@@ -8,7 +8,6 @@ from gptodo_proof.gate.checks import edits
 from gptodo_proof.gate.checks.excerpts import source_of
 from gptodo_proof.gate.checks.results import (
     IDLE,
-    RED,
     TO_ITEMISE,
     Results,
     flaky,
@@ -22,7 +21,7 @@ from gptodo_proof.gate.inquiry import Answer, Inquiry
 from gptodo_proof.gate.rules import accept_line, command_for
 from gptodo_proof.model.findings import Code, Finding, warning
 from gptodo_proof.model.receipt import Change, LedgerRow
-from gptodo_proof.model.suite import Case, Status
+from gptodo_proof.model.suite import RED, Case, Status
 from gptodo_proof.model.task import Task
 
 _MOST_TESTS_SHOWN = 10

@@ -7,7 +7,7 @@ import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import PurePosixPath
 
-from gptodo_proof.gate.checks.python_source import with_doctests_of
+from gptodo_proof.formats.python_source import with_doctests_of
 from gptodo_proof.gate.checks.work import Side, Work
 from gptodo_proof.system.git import Repo
 from gptodo_proof.system.listing import FILE, Entry, Listing

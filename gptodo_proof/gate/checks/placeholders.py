@@ -6,8 +6,8 @@ would hide a test beside it that does show the bug.
 
 import re
 
+from gptodo_proof.formats.python_source import top_level_names
 from gptodo_proof.gate.checks.absence import PLACEHOLDER_ERROR
-from gptodo_proof.gate.checks.python_source import top_level_names
 from gptodo_proof.gate.checks.roles import is_javascript
 from gptodo_proof.gate.checks.work import Work
 from gptodo_proof.system.listing import Listing

@@ -2,10 +2,9 @@
 
 from gptodo_proof.model.evidence import Outcome
 from gptodo_proof.model.findings import Code, Finding, warning
-from gptodo_proof.model.suite import Case, Status
+from gptodo_proof.model.suite import RED, Case, Status
 from gptodo_proof.model.verdict import Verdict
 
-RED = (Status.FAILED, Status.ERROR)
 IDLE = (Status.SKIPPED, Status.XFAILED)
 TO_ITEMISE = "for test-by-test results, set [evidence] junit in .proof.toml"
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from gptodo_proof.gate.checks.results import IDLE, RED, Results, contains
+from gptodo_proof.gate.checks.results import IDLE, Results, contains
 from gptodo_proof.model.receipt import Change, LedgerRow
-from gptodo_proof.model.suite import Case, Status
+from gptodo_proof.model.suite import RED, Case, Status
 
 
 def ledger_rows(before: Results, after: Results) -> Iterator[LedgerRow]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from gptodo_proof.gate.checks.overlay import starters, with_tests_of
-from gptodo_proof.gate.checks.results import IDLE, RED, Results
+from gptodo_proof.gate.checks.results import IDLE, Results
 from gptodo_proof.gate.checks.work import Work
 from gptodo_proof.gate.lab import Lab
 from gptodo_proof.gate.outcomes import outcome_findings
@@ -12,7 +12,7 @@ from gptodo_proof.model.errors import FormatError
 from gptodo_proof.model.evidence import Evidence, Kind
 from gptodo_proof.model.findings import Code, Finding
 from gptodo_proof.model.policy import Policy
-from gptodo_proof.model.suite import Case, Status
+from gptodo_proof.model.suite import RED, Case, Status
 from gptodo_proof.store.policies import policy_of
 from gptodo_proof.strategies.detection import project_command
 from gptodo_proof.system.trees import GitTree

@@ -8,12 +8,12 @@ from gptodo_proof.gate.checks.excerpts import source_of
 from gptodo_proof.gate.checks.idle_changes import idle_files, unused_name_in, unused_names
 from gptodo_proof.gate.checks.overlay import named_files, with_files, with_tests_of, with_texts
 from gptodo_proof.gate.checks.placeholders import placeholders
-from gptodo_proof.gate.checks.results import RED, Results, flaky
+from gptodo_proof.gate.checks.results import Results, flaky
 from gptodo_proof.gate.checks.roles import CHECK_SCRIPT
 from gptodo_proof.gate.checks.work import Work
 from gptodo_proof.model.evidence import Outcome
 from gptodo_proof.model.findings import Code, Finding
-from gptodo_proof.model.suite import Case, Status
+from gptodo_proof.model.suite import RED, Case, Status
 from gptodo_proof.system.listing import Listing
 
 _FAILED = (Code.COMMAND_FAILED, Code.TESTS_FAILED, Code.HIDDEN_FAILURE)

@@ -168,7 +168,7 @@ class Reviewer:
         bare = all(assertion.evidence == _UNNAMED_REPRO for assertion in self.claim.assertions)
         implied = link.certain and bare and not self.claim.admits_failure
         tests = self._replay.last_ran.get(Kind.TESTS, []) if implied else []
-        if not (says_finished(self.stop.message) or all(lab.run_claimed(t).passed for t in tests)):
+        if not (all(lab.run_claimed(t).passed for t in tests) or says_finished(self.stop.message)):
             tests = []  # "I added a test for the bug" does not say that it passes
         claimed = self._check_message(lab.run_claimed, tests)
         outcomes = [lab.run_claimed(item) for item in (*claimed, *self._replay.unclaimed(claimed))]

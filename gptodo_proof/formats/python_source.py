@@ -1,4 +1,4 @@
-"""What the checks ask of Python source. Text that does not parse has no answers."""
+"""What the gate asks of Python source. Text that does not parse has no answers."""
 
 import ast
 import functools
