@@ -17,7 +17,7 @@ from gptodo_proof.gate.inquiry import Answer, Inquiry
 from gptodo_proof.gate.lab import Lab
 from gptodo_proof.gate.outcomes import publishable, strength_of
 from gptodo_proof.gate.packets import Resolution, resolve
-from gptodo_proof.gate.rewritten import rewritten_manifests
+from gptodo_proof.gate.rewritten import with_rewritten
 from gptodo_proof.gate.waivers import apply_acceptances
 from gptodo_proof.model.evidence import Kind, Outcome
 from gptodo_proof.model.findings import Code, Finding, warning
@@ -50,9 +50,7 @@ def check(task: Task, lab: Lab, *, closing: bool = True, elsewhere: bool = False
 
     # 1. What is demanded, and what is offered.
     checks = tuple(dict.fromkeys([*task.checks, *lab.policy.checks]))
-    resolution = resolve(task, lab.manifests)
-    earlier = (*rewritten_manifests(task, resolution, lab.tree), *resolution.earlier)
-    resolution = dataclasses.replace(resolution, earlier=earlier)
+    resolution = with_rewritten(resolve(task, lab.manifests), task, lab.manifests)
     manifest = resolution.latest
     packet = (manifest and manifest.packet) or Packet("", ())
     inquiry = Inquiry(task, manifest, lab)

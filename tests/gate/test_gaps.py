@@ -115,7 +115,7 @@ def test_a_committed_gap_outlives_its_manifest(desk, how):
         desk.replace(path, f'"{GAP}"', "")
     else:
         (desk.root / path).unlink()
-        desk.record()
+        assert "gap deleted" in desk.record().stdout
     assert desk.close_check().codes == {"deleted-gap"}
     desk.mark_done()
     desk.commit()

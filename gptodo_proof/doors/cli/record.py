@@ -17,6 +17,7 @@ from gptodo_proof.gate.lab import Lab
 from gptodo_proof.gate.outcomes import publishable
 from gptodo_proof.gate.packets import resolve
 from gptodo_proof.gate.recording import fit_to_commit, record_packet
+from gptodo_proof.gate.rewritten import with_rewritten
 from gptodo_proof.gate.waivers import apply_acceptances
 from gptodo_proof.gate.workspace import Workspace
 from gptodo_proof.model.errors import GateError
@@ -80,7 +81,8 @@ def command(
     path = record_packet(workspace, task, packet, base=start)
 
     # Say now what close-check would say later.
-    resolution = resolve(task, ManifestIndex(workspace.tree))
+    index = ManifestIndex(workspace.tree)
+    resolution = with_rewritten(resolve(task, index), task, index)
     findings = [*rules.evidence_findings(task, outcomes)]
     later = resolution.latest.path if resolution.latest and resolution.latest.path != path else ""
     if later:
