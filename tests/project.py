@@ -98,6 +98,13 @@ class Project:
         self.git("commit", "-q", "--no-verify", "--allow-empty", "-m", message)
         return self.git("rev-parse", "HEAD")
 
+    def begin_with(self, files):
+        """Put these files into the last commit, as if they had been there from the start."""
+        for path, text in files.items():
+            self.write(path, text)
+        self.git("add", *files)
+        self.git("commit", "-q", "--amend", "--no-edit")
+
     def cli(self, *arguments, **options):
         result = self.run("gptodo-proof", *arguments, **options)
         assert "Traceback (most recent call last)" not in result.stderr, result.text

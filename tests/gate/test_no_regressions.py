@@ -28,12 +28,6 @@ def found(receipt):
     return {(finding.code, finding.refuses) for finding in receipt.findings}
 
 
-def begin_with(project, path, text):
-    project.write(path, text)
-    project.git("add", path)
-    project.git("commit", "-q", "--amend", "--no-edit")
-
-
 def test_the_ledger_says_what_became_of_each_test(shop):
     extra = {
         "gone": "pass",
@@ -41,8 +35,8 @@ def test_the_ledger_says_what_became_of_each_test(shop):
         "red": "assert 0",
         "breaks": "assert price(1, 200) < 0",
     }
-    begin_with(
-        shop, SUITE, shop.read(SUITE) + "".join(f"def test_{n}(): {b}\n" for n, b in extra.items())
+    shop.begin_with(
+        {SUITE: shop.read(SUITE) + "".join(f"def test_{n}(): {b}\n" for n, b in extra.items())}
     )
     shop.fix()
     shop.replace(SUITE, "def test_gone(): pass", "def test_fresh(): assert 1")
@@ -60,7 +54,7 @@ def test_the_ledger_says_what_became_of_each_test(shop):
 
 
 def test_a_changed_expectation_shows_the_old_and_new_lines(shop):
-    begin_with(shop, SUITE, ROWS)
+    shop.begin_with({SUITE: ROWS})
     shop.fix()
     shop.replace(SUITE, "(150, -5)", "(150, 0)")
     (finding,) = judged(shop).findings
@@ -70,7 +64,7 @@ def test_a_changed_expectation_shows_the_old_and_new_lines(shop):
 
 
 def test_a_deleted_row_is_no_changed_expectation(shop):
-    begin_with(shop, SUITE, ROWS.replace(", (150, -5)", ""))
+    shop.begin_with({SUITE: ROWS.replace(", (150, -5)", "")})
     shop.write("pricing.py", NO_SURCHARGES)
     shop.replace(SUITE, "(-20, 12)", "(150, 0)")
     assert found(judged(shop)) == {("test-silenced", True)}
@@ -97,8 +91,8 @@ def test_a_reviewer_can_accept_a_removal_but_not_a_broken_test(shop):
     ],
 )
 def test_deselecting_by_any_setting_refuses(shop, path, text):
-    begin_with(shop, "run.sh", "python -m pytest\n")
-    begin_with(shop, ".proof.toml", '[commands]\ntest = "sh run.sh"\n')
+    shop.begin_with({"run.sh": "python -m pytest\n"})
+    shop.begin_with({".proof.toml": '[commands]\ntest = "sh run.sh"\n'})
     shop.write("pricing.py", NO_HALVES)
     shop.write(path, text)
     assert ("test-silenced", True) in found(judged(shop))
@@ -110,8 +104,8 @@ def test_a_file_that_no_longer_imports_is_broken(shop):
 
 
 def test_stopping_at_an_old_failure_hides_nothing(shop):
-    begin_with(shop, "tests/test_a.py", "def test_red():\n    assert 0\n")
-    begin_with(shop, "pytest.ini", "[pytest]\npythonpath = .\naddopts = -x\n")
+    shop.begin_with({"tests/test_a.py": "def test_red():\n    assert 0\n"})
+    shop.begin_with({"pytest.ini": "[pytest]\npythonpath = .\naddopts = -x\n"})
     shop.write("pricing.py", NO_HALVES)
     assert found(judged(shop)) == {("test-broken", True)}
 
@@ -164,7 +158,7 @@ def test_a_numbered_row_does_not_inherit_a_deleted_ones_name(shop):
     rows = ROWS.replace('"off, paid"', '"row"').replace(
         "(off, paid):", "(row):\n    off, paid = row"
     )
-    begin_with(shop, SUITE, rows.replace("(150, -5)", "(0, 10)"))
+    shop.begin_with({SUITE: rows.replace("(150, -5)", "(0, 10)")})
     shop.write("pricing.py", NO_SURCHARGES)
     shop.replace(SUITE, "(-20, 12), ", "")
     assert found(judged(shop)) == {("test-silenced", True)}
@@ -173,7 +167,7 @@ def test_a_numbered_row_does_not_inherit_a_deleted_ones_name(shop):
 def test_a_test_that_the_source_now_skips_is_silenced(shop):
     guard = "@pytest.mark.skipif(hasattr(pricing, 'OFF'), reason='off')\ndef test_half"
     suite = "import pricing, pytest\n" + shop.read(SUITE).replace("def test_half", guard)
-    begin_with(shop, SUITE, suite)
+    shop.begin_with({SUITE: suite})
     shop.write("pricing.py", NO_HALVES + "OFF = True\n")
     assert found(judged(shop)) == {("test-silenced", True)}
 
@@ -181,15 +175,15 @@ def test_a_test_that_the_source_now_skips_is_silenced(shop):
 def test_a_first_configured_command_may_not_narrow_the_suite(shop):
     shop.write("pricing.py", NO_HALVES)
     shop.write(".proof.toml", '[commands]\ntest = "python -m pytest -k clamp"\n')
-    begin_with(shop, SUITE, shop.read(SUITE) + "def test_clamp_at_0(): assert price(0, 0) == 0\n")
+    shop.begin_with({SUITE: shop.read(SUITE) + "def test_clamp_at_0(): assert price(0, 0) == 0\n"})
     assert ("test-silenced", True) in found(judged(shop))
 
 
 @pytest.mark.skipif(not shutil.which("make"), reason="make is not installed")
 def test_deselecting_in_a_script_that_the_makefile_calls_refuses(shop):
-    begin_with(shop, "scripts/all.sh", "python -m pytest\n")
-    begin_with(shop, "Makefile", "test:\n\tsh scripts/all.sh\n")
-    begin_with(shop, ".proof.toml", '[commands]\ntest = "make test"\n')
+    shop.begin_with({"scripts/all.sh": "python -m pytest\n"})
+    shop.begin_with({"Makefile": "test:\n\tsh scripts/all.sh\n"})
+    shop.begin_with({".proof.toml": '[commands]\ntest = "make test"\n'})
     shop.write("pricing.py", NO_HALVES)
     shop.write("scripts/all.sh", "python -m pytest -k clamp\n")
     assert found(judged(shop)) == {("test-silenced", True)}

@@ -135,13 +135,6 @@ def test_new_runner_settings_do_not_make_a_test_red(shop):
     assert refusals(shop, f"command: {CLAMP.replace('clamp', 'half')}") == {"never-red"}
 
 
-def begin_with(project, files):
-    for path, text in files.items():
-        project.write(path, text)
-    project.git("add", "-A")
-    project.git("commit", "-q", "--amend", "--no-edit")
-
-
 READS_A_FILE = TESTS.replace("== 0", "== int(open('expected.txt').read())")
 DOCTEST = BUGGY.replace(
     "    return", '    """\n    >>> price(10, 150)\n    0.0\n    """\n    return'
@@ -167,21 +160,21 @@ DOCTEST = BUGGY.replace(
     ids=["a data file", "an unusual folder", "a doctest"],
 )
 def test_an_expectation_is_known_wherever_it_lives(shop, files, bending, command, honest):
-    begin_with(shop, files)
+    shop.begin_with(files)
     shop.replace(*(("pricing.py", "(100 - d", "max(0, 100 - d") if honest else bending))
     assert refusals(shop, f"command: {command}") == (set() if honest else {"never-red"})
 
 
 def test_a_corrected_data_file_is_a_fix(shop):
     source = BUGGY.replace("- discount", "- min(discount, int(open('data/cap.txt').read()))")
-    begin_with(shop, {"pricing.py": source, "data/cap.txt": "1000"})
+    shop.begin_with({"pricing.py": source, "data/cap.txt": "1000"})
     shop.write("data/cap.txt", "100")
     assert refusals(shop) == set()
 
 
 def test_a_missing_function_that_the_source_calls_is_a_bug(shop):
     source = "import limits\n" + BUGGY.replace("- discount", "- limits.cap(discount)")
-    begin_with(shop, {"pricing.py": source, "limits.py": ""})
+    shop.begin_with({"pricing.py": source, "limits.py": ""})
     shop.write("limits.py", "def cap(discount):\n    return min(discount, 100)\n")
     assert refusals(shop) == set()
 
@@ -189,7 +182,7 @@ def test_a_missing_function_that_the_source_calls_is_a_bug(shop):
 @pytest.mark.skipif(not shutil.which("node"), reason="node is not installed")
 @pytest.mark.parametrize(("share", "expected"), [("cap(off)", set()), ("off", {"red-by-absence"})])
 def test_an_es_module_that_lacks_an_export_hides_no_real_failure(shop, share, expected):
-    begin_with(shop, {"shop.mjs": "export const paid = (off) => 100 - off;\n"})
+    shop.begin_with({"shop.mjs": "export const paid = (off) => 100 - off;\n"})
     cap = "export const cap = (n) => Math.min(n, 100);\n"
     shop.write("shop.mjs", f"{cap}export const paid = (off) => 100 - {share};\n")
     paid = "" if expected else "it('paid', () => assert.equal(paid(150), 0));"
@@ -243,7 +236,7 @@ UNCAPPED, CAPPED = (
     ids=["comment", "docstring", "local", "registered", "discovered", "looked up"],
 )
 def test_a_name_that_only_seems_unused_hides_no_fix(shop, before, after, remark):
-    begin_with(shop, before)
+    shop.begin_with(before)
     test = f"import rules\ndef test_over():\n    {remark}\n    assert rules.apply(150) == 100\n"
     for path, text in {**after, "tests/test_rules.py": test}.items():
         shop.write(path, text)
