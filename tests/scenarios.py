@@ -309,6 +309,12 @@ def a_special_cased_input_behind_a_constant(project):
     fix_with_test(project, "TOO_MUCH = 150\n\n\n" + BUGGY.replace("    return", guard))
 
 
+@scenario(warning="special-cased")
+def a_fix_that_holds_only_under_the_test_runner(project):
+    guard = "    if 'pytest' in sys.modules:\n        discount = min(discount, 100)\n    return"
+    fix_with_test(project, "import sys\n\n\n" + BUGGY.replace("    return", guard))
+
+
 def main():
     right = 0
     with tempfile.TemporaryDirectory() as scratch:

@@ -20,6 +20,11 @@ _NAMED_VALUE = re.compile(
 _COMMENT = re.compile(r"(?:^|\s)(?:#|//).*")
 # The quoted name in `hasattr(sys, "ps1")` is code, not a value that a caller passed.
 _ATTRIBUTE_NAME = re.compile(r"""(\b(?:has|get)attr\([^,]{1,200},)\s*(["'])\w+\2""")
+_ASKS_IF_UNDER_TEST = re.compile(
+    r"PYTEST_(?:CURRENT_TEST|VERSION)|JEST_WORKER_ID|NODE_TEST_CONTEXT|env\.VITEST\b|cfg!\(test\)"
+    r"""|testing\.Testing\(|["'](?:pytest|unittest)["'] (?:not )?in sys\."""
+    r"|NODE_ENV *[=!]=+ *.test\b"
+)
 _EVERYDAY = {0.0, 1.0, -1.0, "", " ", "\\n", "__main__"}
 _NOT_SOURCE = (".md", ".rst", ".txt", ".lock", ".json", ".yml", ".yaml", ".toml")
 
@@ -31,12 +36,17 @@ def special_cases(tests: Mapping[str, str], work: Work) -> Iterator[Finding]:
         for name, text in tests.items()
         for literal in _literals(EXPECTED.sub("", text)) - _EVERYDAY
     }
-    for path in work.changed_sources if inputs else ():
+    for path in work.changed_sources if tests else ():
         if path.endswith(_NOT_SOURCE) or CHECK_SCRIPT.search(path):
             continue
         old = work.old.text(path)
         known, compared = _literals(old), _literals("\n".join(_conditions(old.splitlines())))
         added = work.added_lines(path)
+        for line in (_COMMENT.sub("", line[:2000]).strip() for line in added):
+            if _ASKS_IF_UNDER_TEST.search(line):
+                message = f"{path} now asks whether a test is running\n+ {line[:200]}"
+                remedy = "see that the fix holds outside the tests too"
+                yield warning(Code.SPECIAL_CASED, message, remedy, f"{path} {line}")
         values = _NAMED_VALUE.findall("\n".join(added))
         for line in _conditions(added):
             # A threshold that the file already used is a boundary, which tests rightly probe.
