@@ -4,12 +4,8 @@ import os
 import pytest
 
 from gptodo_proof import close_check
-from gptodo_proof.gate.board import board
-from gptodo_proof.gate.packets import resolve
-from gptodo_proof.gate.survey import Survey
-from gptodo_proof.gate.workspace import Workspace
 from gptodo_proof.model.findings import Code, finding_id
-from gptodo_proof.store.manifests import ManifestIndex
+from internals import board_of, latest_packets
 from receipts import FAILS, HOLDS, HOSTILE, TOKEN, assert_harmless_on_a_terminal
 
 RECEIPT = "state/receipts/fix-discount.json"
@@ -42,14 +38,10 @@ STEPS = {
 }
 
 
-def rows(project):
-    return board(Survey(Workspace.open(project.root)))
-
-
 def after(shop, steps):
     for step in steps.split():
         STEPS[step](shop)
-    (row,) = rows(shop)
+    (row,) = board_of(shop)
     return row
 
 
@@ -141,13 +133,13 @@ def test_a_repository_with_no_commit_and_no_task(project):
     assert project.cli("list", "--json").json == []
     assert "No task is gated" in project.cli("list").stdout
     project.task(state="done")
-    assert [row.standing for row in rows(project)] == ["closed without proof"]
+    assert [row.standing for row in board_of(project)] == ["closed without proof"]
 
 
 def test_an_unreadable_manifest_that_the_gate_would_refuse_makes_a_proof_stale(shop):
     after(shop, "record check")
     shop.write("state/stray.worker-result.json", "[")
-    assert [row.standing for row in rows(shop)] == ["stale"]
+    assert [row.standing for row in board_of(shop)] == ["stale"]
 
 
 def test_broken_files_stop_nothing(shop):
@@ -168,7 +160,7 @@ def test_broken_files_stop_nothing(shop):
 @pytest.mark.skipif(os.geteuid() == 0, reason="root can open any file")
 def test_a_task_that_cannot_be_opened_is_listed(shop):
     shop.task("locked").chmod(0)
-    assert {row.task.id: row.standing for row in rows(shop)} == {
+    assert {row.task.id: row.standing for row in board_of(shop)} == {
         "locked": "refused",
         "fix-discount": "no proof",
     }
@@ -177,16 +169,14 @@ def test_a_task_that_cannot_be_opened_is_listed(shop):
 def test_a_namesake_does_not_borrow_a_receipt(shop):
     after(shop, "record check")
     shop.task("old/fix-discount")
-    proven = [row.task.path for row in rows(shop) if row.standing == "proven"]
+    proven = [row.task.path for row in board_of(shop) if row.standing == "proven"]
     assert proven == ["tasks/fix-discount.md"]
 
 
 def test_chooses_the_packet_that_the_gate_would(shop, monkeypatch):
     def chosen():
-        workspace = Workspace.open(shop.root)
-        task = workspace.task("fix-discount")
-        exact = resolve(task, ManifestIndex(workspace.tree)).latest
-        assert Survey(workspace).packets(task).latest == exact
+        exact, in_bulk = latest_packets(shop, "fix-discount")
+        assert in_bulk == exact
         return exact and exact.packet.claim
 
     def undated(name):

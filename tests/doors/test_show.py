@@ -4,12 +4,10 @@ import json
 import pytest
 
 from gptodo_proof.formats.receipt import receipt_to_json
-from gptodo_proof.gate.board import board
-from gptodo_proof.gate.survey import Survey
-from gptodo_proof.gate.workspace import Workspace
 from gptodo_proof.report.markdown import to_markdown
 from gptodo_proof.report.page import to_html
 from gptodo_proof.report.task_text import task_text
+from internals import board_of
 from project import CLAIM
 from receipts import (
     HOLDS,
@@ -100,7 +98,7 @@ def places_in(value, trail=()):
 
 @pytest.mark.parametrize("wrong", [None, 7, "", [[]], {"a": {}}], ids=repr)
 def test_no_wrong_value_in_a_receipt_crashes_a_reader(shop, wrong):
-    sound, survey = receipt_to_json(full_receipt()), Survey(Workspace.open(shop.root))
+    sound = receipt_to_json(full_receipt())
     rows = []
     for *trail, last in places_in(sound):
         document = part = copy.deepcopy(sound)
@@ -108,7 +106,7 @@ def test_no_wrong_value_in_a_receipt_crashes_a_reader(shop, wrong):
             part = part[key]
         part[last] = wrong
         shop.write(RECEIPT, json.dumps(document))
-        rows += board(survey)
+        rows += board_of(shop)
     assert any(row.damage for row in rows)
     assert all("fix-discount" in task_text(row, full=True) for row in rows)
     assert all(to_markdown(row.receipt).startswith("# ") for row in rows if row.receipt)
@@ -118,7 +116,7 @@ def test_no_wrong_value_in_a_receipt_crashes_a_reader(shop, wrong):
 @pytest.mark.parametrize("text", HOSTILE.values(), ids=HOSTILE)
 def test_a_hand_edited_receipt_stays_text(shop, text):
     file_by_hand(shop, full_receipt(text))
-    (row,) = board(Survey(Workspace.open(shop.root)))
+    (row,) = board_of(shop)
     assert row.receipt
     assert_harmless_on_a_terminal(task_text(row, full=True))
 
@@ -145,6 +143,6 @@ def test_an_edited_id_never_reaches_a_command_to_copy(shop):
 def test_a_task_path_that_is_no_path(shop, path):
     shop.manifest(HOLDS, envelope={"task": {"path": path}})
     shop.write(RECEIPT, json.dumps(receipt_to_json(full_receipt()) | {"task_path": path}))
-    (row,) = board(Survey(Workspace.open(shop.root)))
+    (row,) = board_of(shop)
     assert row.receipt
     assert row.claim == CLAIM

@@ -1,9 +1,10 @@
 import pytest
 
-from gptodo_proof.gate.closures import closures, dropped_gates, earlier_version
+from gptodo_proof.gate.closures import earlier_version
 from gptodo_proof.model.policy import Policy
 from gptodo_proof.system.git import Repo
 from gptodo_proof.system.trees import GitTree
+from internals import closed_between, warnings_between
 
 BODY = "Prices must never go below zero, whatever the discount is."
 OTHER = "Something else entirely, in other words."
@@ -75,14 +76,14 @@ CASES = {
 @pytest.mark.parametrize(("before", "after", "closed"), CASES.values(), ids=CASES)
 def test_what_a_change_closes(project, before, after, closed):
     old, new = trees(project, before, after)
-    found = closures([old], new, Policy())
+    found = closed_between(old, new)
     assert [task.path for task in found] == closed
     assert all("tests" in task.checks for task in found)
 
 
 def test_a_newcomer_does_not_take_the_past_of_a_moved_lookalike(project):
     old, new = trees(project, {"tasks/a.md": OPEN}, {"tasks/x/a.md": OPEN, "tasks/b.md": CLOSED})
-    (newcomer,) = closures([old], new, Policy())
+    (newcomer,) = closed_between(old, new)
     assert earlier_version(newcomer, old, new, Policy()) is None
 
 
@@ -101,5 +102,5 @@ def test_a_newcomer_does_not_take_the_past_of_a_moved_lookalike(project):
 )
 def test_dropped_gates(project, before, after, warning):
     old, new = trees(project, {"tasks/a.md": before}, {"tasks/a.md": after} if after else {})
-    messages = [finding.message for finding in dropped_gates(old, new, Policy())]
+    messages = [finding.message for finding in warnings_between(old, new)]
     assert messages == ([f"tasks/a.md {warning}"] if warning else [])
