@@ -9,7 +9,7 @@ if receipt.verdict is not Verdict.PASS:
 
 TYPE_CHECKING = False  # even `typing` costs too much for a hook that runs on every turn
 if TYPE_CHECKING:
-    from gptodo_proof.doors.api import close_check
+    from gptodo_proof.cli.api import close_check
     from gptodo_proof.model.errors import GateError
     from gptodo_proof.model.evidence import Outcome
     from gptodo_proof.model.findings import Finding
@@ -20,7 +20,7 @@ __version__ = "0.1.0"
 __all__ = ["Finding", "GateError", "Outcome", "Receipt", "Verdict", "close_check"]
 
 _HOMES = {
-    "close_check": "doors.api",
+    "close_check": "cli.api",
     "Finding": "model.findings",
     "GateError": "model.errors",
     "Outcome": "model.evidence",

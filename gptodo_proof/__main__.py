@@ -1,3 +1,3 @@
-from gptodo_proof.doors.main import main
+from gptodo_proof.cli.main import main
 
 raise SystemExit(main())

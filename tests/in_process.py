@@ -5,7 +5,7 @@ import io
 import os
 from unittest import mock
 
-from gptodo_proof.doors.main import main
+from gptodo_proof.cli.main import main
 from project import Project, Result
 
 CHEAP = "command: test -f ok.txt"

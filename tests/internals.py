@@ -2,20 +2,20 @@
 
 from gptodo_proof.gate.board import board
 from gptodo_proof.gate.closures import closures, dropped_gates
+from gptodo_proof.gate.manifest_index import ManifestIndex
 from gptodo_proof.gate.packets import resolve
+from gptodo_proof.gate.project import Project
 from gptodo_proof.gate.survey import Survey
-from gptodo_proof.gate.workspace import Workspace
 from gptodo_proof.model.policy import Policy
-from gptodo_proof.store.manifests import ManifestIndex
 
 
 def board_of(project):
-    return board(Survey(Workspace.open(project.root)))
+    return board(Survey(Project.open(project.root)))
 
 
 def latest_packets(project, name):
     """A task's latest packet as the gate finds it, and as the board does in bulk."""
-    opened = Workspace.open(project.root)
+    opened = Project.open(project.root)
     task = opened.task(name)
     return resolve(task, ManifestIndex(opened.tree)).latest, Survey(opened).packets(task).latest
 

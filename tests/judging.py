@@ -1,13 +1,13 @@
 """Judging one shell line in a test's project."""
 
-from gptodo_proof.formats.evidence import parse_evidence
 from gptodo_proof.model.policy import Policy
+from gptodo_proof.store.evidence import parse_evidence
 from gptodo_proof.strategies.command import judge
-from gptodo_proof.strategies.site import Site
+from gptodo_proof.strategies.context import RunContext
 
 
 def judged(project, line, *, label="command", itemise=False, env=None, **policy):
-    site = Site(project.root, Policy(**policy), env=env or {}, itemise=itemise)
+    site = RunContext(project.root, Policy(**policy), env=env or {}, itemise=itemise)
     return judge(parse_evidence(f"{label}: {line}"), site)
 
 

@@ -2,13 +2,13 @@
 
 import json
 
-from gptodo_proof.formats.receipt import receipt_to_json
 from gptodo_proof.model.evidence import Evidence, Kind, Outcome
 from gptodo_proof.model.findings import Code, Finding, warning
 from gptodo_proof.model.packet import Acceptance
 from gptodo_proof.model.receipt import Attempt, Change, LedgerRow, Receipt, Strength
 from gptodo_proof.model.suite import Status, SuiteRun
 from gptodo_proof.model.verdict import Verdict
+from gptodo_proof.store.receipts import receipt_to_json
 
 TOKEN = "ghp_" + "a1B2" * 9
 HOLDS = 'filecheck: pricing.py contains "def price"'

@@ -3,9 +3,9 @@
 import os
 
 from gptodo_proof.model.policy import Policy
+from gptodo_proof.snapshot import snapshot
 from gptodo_proof.system import process
 from gptodo_proof.system.git import Repo
-from gptodo_proof.system.snapshot import snapshot
 from gptodo_proof.system.trees import GitTree, WorkTree
 
 

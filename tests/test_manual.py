@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from gptodo_proof.doors.cli.app import COMMANDS
+from gptodo_proof.cli.app import COMMANDS
 from gptodo_proof.model.findings import INCONCLUSIVE_CODES, WAIVABLE_CODES, Code
 
 ROOT = Path(__file__).parent.parent

@@ -1,6 +1,6 @@
 """The Stop hook's first question: is there anything in this message to check?"""
 
-from gptodo_proof.claims.fences import split_fences
+from gptodo_proof.text.fences import split_fences
 
 
 def may_claim(text: str) -> bool:

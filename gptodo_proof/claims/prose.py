@@ -2,7 +2,6 @@
 
 import re
 
-from gptodo_proof.claims.fences import split_fences
 from gptodo_proof.claims.mood import asserted, clauses, introduces_wishes
 from gptodo_proof.claims.subjects import is_command
 from gptodo_proof.claims.words import (
@@ -15,6 +14,7 @@ from gptodo_proof.claims.words import (
     split_words,
     vocabulary,
 )
+from gptodo_proof.text.fences import split_fences
 
 LONGEST_SENTENCE = 1000
 END_CHARACTERS = 50_000

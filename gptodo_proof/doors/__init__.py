@@ -1,1 +1,1 @@
-"""The only code that prints or exits."""
+"""Only `main`, which installed hooks import by this path."""

@@ -1,34 +1,5 @@
-"""The console script. Hooks fire on every commit and every turn, so they never load typer."""
+"""Hooks and editable installs that earlier releases made import `main` by this path."""
 
-import gc
-import sys
+from gptodo_proof.cli.main import main
 
-# Each is a module of this package with `main(arguments) -> int` and an error boundary.
-HOOKS = {
-    "pre-commit": "commit_hook",
-    "stop": "agent.stop",
-    "session-start": "agent.session_start",
-    "gptodo": "gptodo_launcher",
-}
-
-
-def main(argv: list[str] | None = None) -> int:
-    if argv is not None:
-        return _dispatch(argv)
-    # Imports make many objects and no garbage. Collecting then, and at exit, took a fifth of a run.
-    gc.set_threshold(200_000)
-    exit_code = _dispatch(sys.argv[1:])
-    gc.freeze()
-    return exit_code
-
-
-def _dispatch(arguments: list[str]) -> int:
-    is_hook = arguments[:1] == ["hook"] and arguments[1:2] and arguments[1] in HOOKS
-    if is_hook and arguments[2:] != ["--help"]:
-        module, arguments = HOOKS[arguments[1]], arguments[2:]
-    elif arguments[:1] == ["close-check"]:
-        module, arguments = "close_check", arguments[1:]
-    else:
-        module = "cli.app"
-    exit_code: int = __import__(f"gptodo_proof.doors.{module}", fromlist=["main"]).main(arguments)
-    return exit_code
+__all__ = ["main"]

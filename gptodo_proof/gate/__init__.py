@@ -1,1 +1,1 @@
-"""Closures, packet resolution and the closeout checks."""
+"""Which tasks a change closes, and whether their proof holds."""

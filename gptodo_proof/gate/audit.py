@@ -4,20 +4,16 @@ import dataclasses
 import functools
 from dataclasses import dataclass, field
 
-from gptodo_proof.formats.task import parse_task
-from gptodo_proof.gate.closures import (
-    TaskChange,
-    changed_from_all,
-    gates_dropped_in,
-    task_changes,
-    with_gates_of,
-)
+from gptodo_proof.gate.closures import changed_from_all, gates_dropped_in, with_gates_of
 from gptodo_proof.gate.commits import Change, trees_of
+from gptodo_proof.gate.policy_change import PolicyChange
 from gptodo_proof.gate.ranges import Range
-from gptodo_proof.gate.terms import Terms
 from gptodo_proof.model.task import Task
 from gptodo_proof.system.git import Repo
+from gptodo_proof.system.history import commits_touching
 from gptodo_proof.system.trees import GitTree
+from gptodo_proof.trackers.changes import TaskChange, task_changes
+from gptodo_proof.trackers.task_file import parse_task
 
 
 @dataclass(eq=False)
@@ -34,41 +30,40 @@ class _Life:
 def range_change(repo: Repo, commits: Range) -> Change:
     head = GitTree.of_commit(repo, commits.head)
     bases = trees_of(repo, commits.bases)
-    terms = Terms.of_change(bases, head)
-    overall = [task_changes(base, head, terms.policy) for base in bases]
-    closed = {task.path: task for task in terms.newly_done(overall)}
+    policies = PolicyChange.of_change(bases, head)
+    overall = [task_changes(base, head, policies.policy) for base in bases]
+    closed = {task.path: task for task in policies.newly_done(overall)}
 
     # The base may have moved a task since the range first touched it.
     moved = {c.before.path: c.after for c in overall[0] if c.before and c.after}
-    lives = [life for life in _lives(repo, commits, terms) if life.closed]
+    lives = [life for life in _lives(repo, commits, policies) if life.closed]
     at_head = _tasks_at(head, [life.last.path for life in lives])
     at_base = _tasks_at(bases[0], [life.first_path for life in lives])
     for life in lives:
         task = at_head.get(life.last.path) or moved.get(life.first_path) or life.last
-        if task.is_done(terms.done_states):
+        if task.is_done(policies.done_states):
             earlier = [closed.get(task.path), at_base.get(life.first_path), *life.opt_ins]
             closed[task.path] = with_gates_of(task, earlier)
 
     closures = [task for _, task in sorted(closed.items()) if task.gated]
     judged = {task.id for task in closures}
-    dropped = [f for f in gates_dropped_in(overall[0], terms.policy) if f.subject not in judged]
-    return Change(head, terms, closures, dropped)
+    dropped = [f for f in gates_dropped_in(overall[0], policies.policy) if f.subject not in judged]
+    return Change(head, policies, closures, dropped)
 
 
 def _tasks_at(tree: GitTree, paths: list[str]) -> dict[str, Task]:
     return {path: parse_task(path, data) for path, data in tree.read_all(paths).items()}
 
 
-def _lives(repo: Repo, commits: Range, terms: Terms) -> list[_Life]:
+def _lives(repo: Repo, commits: Range, policies: PolicyChange) -> list[_Life]:
     tree_of = functools.lru_cache(maxsize=4)(functools.partial(GitTree.of_commit, repo))
-    walk = ("rev-list", "--full-history", commits.head, "--not", *commits.bases)
-    touching = set(repo.text(*walk, "--", *terms.policy.task_dirs).split())
+    touching = commits_touching(repo, commits.bases, commits.head, policies.policy.task_dirs)
     cast = _Cast()
     for commit, parents in commits.parents.items():
         if commit in touching:
             trees = [tree_of(parent) for parent in parents] or [tree_of(None)]
-            changes = [task_changes(tree, tree_of(commit), terms.policy) for tree in trees]
-            cast.follow(changes, {task.path for task in terms.newly_done(changes)})
+            changes = [task_changes(tree, tree_of(commit), policies.policy) for tree in trees]
+            cast.follow(changes, {task.path for task in policies.newly_done(changes)})
     return cast.lives
 
 

@@ -1,11 +1,11 @@
 """The board: what each task's receipt still says about it. Nothing here runs evidence."""
 
 import dataclasses
-import re
 from collections.abc import Iterator, Sequence
 
-from gptodo_proof.gate import rules
+from gptodo_proof.checks.remedies import command_for, record_again
 from gptodo_proof.gate.packets import Resolution
+from gptodo_proof.gate.rules import packet_findings
 from gptodo_proof.gate.survey import Survey
 from gptodo_proof.gate.waivers import apply_acceptances
 from gptodo_proof.model.board import Row, Standing
@@ -16,9 +16,8 @@ from gptodo_proof.model.task import Task
 from gptodo_proof.model.verdict import Verdict
 from gptodo_proof.store.acceptances import acceptance_path
 from gptodo_proof.store.receipts import read_receipt
+from gptodo_proof.trackers.states import is_cancelled, is_in_review
 
-_CANCELLED = re.compile(r"cancell?ed", re.IGNORECASE)
-_IN_REVIEW = re.compile(r"(?:(?:ready[ _-]for|in|needs)[ _-])?review", re.IGNORECASE)
 _RANK = {standing: rank for rank, standing in enumerate(Standing)}
 
 
@@ -55,7 +54,7 @@ class _Dossier:
         if self.receipt and not self.packet_changed:
             findings = self.receipt.findings
         else:
-            findings = tuple(rules.packet_findings(task, self.packets))
+            findings = tuple(packet_findings(task, self.packets))
         unaccepted = tuple(finding for finding in findings if not finding.accepted)
         self.today = apply_acceptances(Receipt(task.id, "", findings=unaccepted), survey.tree)
 
@@ -82,14 +81,14 @@ class _Dossier:
 
     def _standing(self) -> tuple[Standing, str, str]:
         task, receipt = self.task, self.receipt
-        check = rules.command_for("close-check", task)
+        check = command_for("close-check", task)
         unproven = Standing.CLOSED_WITHOUT_PROOF if self.done else Standing.NO_PROOF
         refused = Standing.CLOSED_WITHOUT_PROOF if self.done else Standing.REFUSED
         if not task.gated:
             return Standing.NOT_GATED, "needs no proof", ""
         if task.problem:
             return refused, task.problem, f"correct that line, then {check}"
-        if not self.done and any(map(_CANCELLED.fullmatch, task.states)):
+        if not self.done and is_cancelled(task):
             return Standing.CANCELLED, "needs no proof", ""
         if self.damage:
             return unproven, f"the receipt is damaged: {self.damage}", check
@@ -98,7 +97,7 @@ class _Dossier:
                 return unproven, self.packets.findings[0].message, check
             if self.packets.latest:
                 return unproven, "a packet is recorded, but no receipt shows a check of it", check
-            return unproven, "no packet is recorded", rules.record_again(task)
+            return unproven, "no packet is recorded", record_again(task)
         if receipt.verdict is not Verdict.PASS:
             if self.packet_changed:
                 change = self._packet_change()
@@ -109,7 +108,7 @@ class _Dossier:
             return refused if self.done else Standing.STALE, f"{change} since it was refused", check
         if change := next(self._changes(receipt), ""):
             return Standing.STALE, f"{change} since it passed", check
-        close = "" if self.done else rules.command_for("close", task)
+        close = "" if self.done else command_for("close", task)
         return Standing.PROVEN, receipt.strength.value, close
 
     def _changes(self, receipt: Receipt) -> Iterator[str]:
@@ -142,7 +141,7 @@ class _Dossier:
     def _review(self, standing: Standing, open_findings: Sequence[Finding]) -> Iterator[str]:
         if standing is Standing.CLOSED_WITHOUT_PROOF:
             yield standing.value
-        if not self.done and any(map(_IN_REVIEW.fullmatch, self.task.states)):
+        if not self.done and is_in_review(self.task):
             yield "ready for review"
         if any(finding.refuses for finding in open_findings):
             yield "awaits an acceptance"

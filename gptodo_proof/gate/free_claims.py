@@ -4,12 +4,13 @@ import dataclasses
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from gptodo_proof.formats.moments import now
-from gptodo_proof.gate.outcomes import outcome_findings, publishable, strength_of
+from gptodo_proof.checks.remedies import outcome_findings
+from gptodo_proof.gate.outcomes import publishable, strength_of
 from gptodo_proof.model.claim import Claim
 from gptodo_proof.model.evidence import Evidence, Kind, Outcome
 from gptodo_proof.model.policy import Policy
 from gptodo_proof.model.receipt import Receipt
+from gptodo_proof.text.times import now
 
 
 def claimed_evidence(claim: Claim, policy: Policy) -> dict[Evidence, str]:

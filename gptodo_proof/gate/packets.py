@@ -1,16 +1,20 @@
 """Which packet speaks for a task."""
 
+import contextlib
+import dataclasses
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from gptodo_proof.formats.task import parse_task
+from gptodo_proof.gate.manifest_index import ManifestIndex
 from gptodo_proof.model.errors import FormatError
 from gptodo_proof.model.findings import Code, Finding, warning
 from gptodo_proof.model.packet import Manifest
 from gptodo_proof.model.task import Task
-from gptodo_proof.store.manifests import ManifestIndex
+from gptodo_proof.store import layout
+from gptodo_proof.system.history import last_change_time
 from gptodo_proof.system.trees import GitTree, Tree
+from gptodo_proof.trackers.task_file import parse_task
 
 UNCOMMITTED = datetime.max.replace(tzinfo=UTC)
 CommitTime = Callable[[Tree, str], datetime]
@@ -27,8 +31,7 @@ class Resolution:
 def _commit_time(tree: Tree, path: str) -> datetime:
     if tree.tip is None or GitTree.of_commit(tree.repo, tree.tip).read(path) != tree.read(path):
         return UNCOMMITTED
-    row = tree.repo.text("rev-list", "-1", "--timestamp", tree.tip, "--", path)
-    return datetime.fromtimestamp(int(row.split()[0]), UTC) if row else UNCOMMITTED
+    return last_change_time(tree.repo, tree.tip, path) or UNCOMMITTED
 
 
 def resolve(
@@ -97,3 +100,22 @@ def _strays(
             (warning if older else Finding)(Code.UNREADABLE_MANIFEST, message, _repair(path), path)
         )
     return findings
+
+
+def with_rewritten(resolution: Resolution, task: Task, index: ManifestIndex) -> Resolution:
+    """`resolution`, with the versions that only history holds among its earlier manifests."""
+    tree = index.tree
+    # Without a fingerprint, nothing could show that a gap was only deleted.
+    if tree.tip is None or not (resolution.latest and resolution.latest.code):
+        return resolution
+    folder = f"{layout.MANIFESTS}/{layout.file_name(task.id)}"
+    objects = tree.repo.objects_ever_in(folder, tree.tip)
+    paths = {oid: path for oid, path in objects.items() if path.endswith(layout.MANIFEST_SUFFIX)}
+    current = set(tree.read_all(resolution.paths if paths else ()).values())
+    found = []
+    for path, old in zip(paths.values(), tree.repo.blobs(paths), strict=True):
+        if old and old not in current:
+            with contextlib.suppress(FormatError):
+                found.append(index.parse(path, old))
+    own = (each for each in found if not is_for_a_namesake(each.task_path, task, tree))
+    return dataclasses.replace(resolution, earlier=(*own, *resolution.earlier))

@@ -6,6 +6,13 @@ from dataclasses import dataclass
 
 from gptodo_proof.model.errors import GateError
 from gptodo_proof.system.git import Repo
+from gptodo_proof.system.history import (
+    commits_between,
+    current_branch,
+    default_branch,
+    merge_bases,
+    shallow_boundary,
+)
 
 _DEEPEN = "run git fetch --unshallow (in GitHub Actions, check out with fetch-depth: 0)"
 
@@ -21,27 +28,18 @@ def resolve_range(repo: Repo, spelling: str) -> Range:
     base_name, head_name = [*re.split(r"\.\.\.?", spelling, maxsplit=1), ""][:2]
     if not base_name:
         raise GateError(f'"{spelling}" names no base; give a range such as origin/main..HEAD')
-    boundary = _shallow_boundary(repo)
+    boundary = shallow_boundary(repo)
     head = _commit(repo, head_name or "HEAD", boundary)
     # A forge reports all zeros as the old tip of a branch that is pushed for the first time.
     is_new = re.fullmatch("0{7,64}", base_name)
-    base = _default_branch(repo, head) if is_new else _commit(repo, base_name, boundary)
-    bases = repo.text("merge-base", "--all", base, head, ok=(0, 1)).split() if base else []
+    base = _default_tip(repo, head) if is_new else _commit(repo, base_name, boundary)
+    bases = merge_bases(repo, base, head) if base else []
     if base and not (bases or boundary or is_new):
         raise GateError(f"{base_name} and {head_name or 'HEAD'} have no commit in common")
-    walk = ("rev-list", "--topo-order", "--reverse", "--parents", head, "--not", *bases, "--")
-    rows = (row.split() for row in repo.text(*walk).splitlines())
-    parents = {commit: its_parents for commit, *its_parents in rows}
+    parents = commits_between(repo, bases, head)
     if boundary & parents.keys():
         raise GateError(f"this clone is too shallow to hold all of {spelling}; {_DEEPEN}")
     return Range(head, tuple(bases), parents)
-
-
-def _shallow_boundary(repo: Repo) -> set[str]:
-    """The commits whose parents were not fetched. Git also lists a root commit that it reached."""
-    file = repo.common_dir / "shallow"
-    listed = file.read_text().split() if file.exists() else []
-    return {c for c in listed if "\nparent " in repo.text("cat-file", "commit", c).split("\n\n")[0]}
 
 
 def _commit(repo: Repo, name: str, boundary: set[str]) -> str:
@@ -52,12 +50,11 @@ def _commit(repo: Repo, name: str, boundary: set[str]) -> str:
     raise GateError(f"{name} names no commit here; check the spelling, or git fetch it")
 
 
-def _default_branch(repo: Repo, head: str) -> str | None:
-    """Its tip, unless it is the branch that was pushed."""
-    named = repo.text("symbolic-ref", "-q", "--short", "refs/remotes/origin/HEAD", ok=(0, 1))
-    pushed = os.environ.get("GITHUB_REF_NAME") or repo.text("branch", "--show-current")
-    for name in filter(None, (named.removeprefix("origin/"), "main", "master", "trunk")):
-        tip = repo.commit(f"refs/remotes/origin/{name}") or repo.commit(f"refs/heads/{name}")
-        if tip:
-            return None if tip == head and pushed in (name, "") else tip
-    return None
+def _default_tip(repo: Repo, head: str) -> str | None:
+    """The tip of the default branch, unless that is the branch that was pushed."""
+    branch = default_branch(repo)
+    if branch is None:
+        return None
+    pushed = os.environ.get("GITHUB_REF_NAME") or current_branch(repo)
+    tip = branch.tips[0]
+    return None if tip == head and pushed in (branch.name, "") else tip

@@ -5,17 +5,17 @@ import re
 from pathlib import Path
 from typing import Any
 
-from gptodo_proof.formats.evidence import spell
-from gptodo_proof.gate.history import ShallowHistory
-from gptodo_proof.gate.inquiry import Inquiry
-from gptodo_proof.gate.lab import Lab
-from gptodo_proof.gate.workspace import Workspace
+from gptodo_proof.checks.base import ShallowHistory
+from gptodo_proof.checks.closeout import CloseoutInput
+from gptodo_proof.gate.project import Project
 from gptodo_proof.model.errors import GateError
 from gptodo_proof.model.evidence import Evidence, Kind
 from gptodo_proof.model.packet import Packet
 from gptodo_proof.model.task import Task
+from gptodo_proof.store.evidence import spell
 from gptodo_proof.store.manifests import write_manifest
-from gptodo_proof.system.redaction import holds_secret, mask, relativise
+from gptodo_proof.strategies.executor import Executor
+from gptodo_proof.system.secrets import holds_secret, mask, relativise
 
 
 def fit_to_commit(packet: Packet, root: Path) -> Packet:
@@ -52,7 +52,7 @@ def _from_the_root(command: str, root: Path) -> str:
 
 
 def record_packet(
-    workspace: Workspace,
+    project: Project,
     task: Task,
     packet: Packet,
     *,
@@ -61,14 +61,14 @@ def record_packet(
     **envelope: Any,
 ) -> str:
     """Write a new manifest for the work tree as it is now, and return its path."""
-    lab = Lab(workspace.tree, workspace.policy)
+    executor = Executor(project.tree, project.policy)
     try:
-        start = base or Inquiry(task, None, lab).base
+        start = base or CloseoutInput(task, None, executor).base
     except ShallowHistory:
         start = None
     envelope |= {
-        "git_refs": {"start_commit": start, "end_commit": workspace.repo.head},
-        "code_fingerprint": lab.fingerprint,
+        "git_refs": {"start_commit": start, "end_commit": project.repo.head},
+        "code_fingerprint": executor.fingerprint,
     }
-    packet = fit_to_commit(packet, workspace.repo.root)
-    return write_manifest(workspace.repo, task, packet, envelope, draft=draft)
+    packet = fit_to_commit(packet, project.repo.root)
+    return write_manifest(project.repo, task, packet, envelope, draft=draft)

@@ -1,29 +1,13 @@
 """What is wrong with a packet, and what to type next."""
 
-import shlex
 from collections.abc import Iterable, Iterator
 
-from gptodo_proof.gate.outcomes import outcome_findings
+from gptodo_proof.checks.remedies import accept_line, command_for, outcome_findings, record_again
 from gptodo_proof.gate.packets import Resolution
 from gptodo_proof.model.evidence import Evidence, Kind, Outcome
-from gptodo_proof.model.findings import Code, Finding, finding_id, warning
+from gptodo_proof.model.findings import CITATION_CODES, Code, Finding, finding_id, warning
 from gptodo_proof.model.packet import Manifest, Packet
 from gptodo_proof.model.task import Task
-
-# No change to the code lifts these: the packet has to cite something else.
-_OF_THE_CITATION = (Code.BAD_EVIDENCE, Code.CANNOT_FAIL, Code.EXPECTED_FAILURE, Code.NOT_ALLOWED)
-
-
-def command_for(verb: str, task: Task) -> str:
-    return f"gptodo-proof {verb} {shlex.quote(task.id)}"
-
-
-def record_again(task: Task) -> str:
-    return f'{command_for("record", task)} --claim "what is now true" --run "its test command"'
-
-
-def accept_line(task: Task, code: Code, subject: str) -> str:
-    return f'{command_for("accept", task)} {finding_id(code, subject)} --reason "..."'
 
 
 def checkable(packet: Packet) -> list[Evidence]:
@@ -32,7 +16,7 @@ def checkable(packet: Packet) -> list[Evidence]:
 
 def evidence_findings(task: Task, outcomes: Iterable[Outcome]) -> Iterator[Finding]:
     for outcome in outcomes:
-        recite = outcome.code in _OF_THE_CITATION
+        recite = outcome.code in CITATION_CODES
         then = record_again(task) if recite else command_for("close-check", task)
         yield from outcome_findings([outcome], then)
 

@@ -4,19 +4,15 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from gptodo_proof.system.git import Repo, split_nul
+from gptodo_proof.system.checkout import files_in_patch
+from gptodo_proof.system.git import Repo
 
 
 def edits_set_aside(repo: Repo) -> list[str]:
     """The paths in the patch of the hook manager that started us, if one did."""
     if not os.environ.get("PRE_COMMIT"):  # both set it
         return []
-    rows = (
-        row
-        for patch in _patches()
-        for row in split_nul(repo.run("apply", "--numstat", "-z", str(patch), ok=(0, 1, 128)))
-    )
-    return [row.split("\t", 2)[-1] for row in rows]
+    return [path for patch in _patches() for path in files_in_patch(repo, patch)]
 
 
 def _patches() -> Iterator[Path]:

@@ -2,25 +2,26 @@
 
 import contextlib
 from collections.abc import Iterable, Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cached_property
 
-from gptodo_proof.formats.manifest import parse_manifest
-from gptodo_proof.formats.task import parse_task
-from gptodo_proof.gate.lab import Lab
+from gptodo_proof.gate.manifest_index import ManifestIndex
 from gptodo_proof.gate.packets import UNCOMMITTED, Resolution, is_for_a_namesake, resolve
-from gptodo_proof.gate.workspace import Workspace
+from gptodo_proof.gate.project import Project
 from gptodo_proof.model.board import REPORT_MARK
 from gptodo_proof.model.errors import GateError
 from gptodo_proof.model.packet import Manifest
 from gptodo_proof.model.task import Task
 from gptodo_proof.store import layout
-from gptodo_proof.store.index import contents
-from gptodo_proof.store.manifests import ManifestIndex
-from gptodo_proof.store.tasks import all_tasks, find_task
-from gptodo_proof.system.git import Repo, split_nul
+from gptodo_proof.store.caches import contents
+from gptodo_proof.store.manifests import parse_manifest
+from gptodo_proof.strategies.executor import Executor
+from gptodo_proof.system.git import Repo
+from gptodo_proof.system.history import last_change_times
 from gptodo_proof.system.listing import digest
 from gptodo_proof.system.trees import Tree, WorkTree
+from gptodo_proof.trackers.task_file import parse_task
+from gptodo_proof.trackers.tasks import all_tasks, find_task
 
 
 class _ViewedTree(WorkTree):
@@ -43,29 +44,32 @@ class _ViewedTree(WorkTree):
 
 
 class Survey:
-    def __init__(self, workspace: Workspace) -> None:
-        self.workspace, self.repo, self.policy = workspace, workspace.repo, workspace.policy
+    def __init__(self, project: Project) -> None:
+        self.project, self.repo, self.policy = project, project.repo, project.policy
         self.tree = _ViewedTree(self.repo)
         self._index = ManifestIndex(self.tree)
 
     def task(self, name: str) -> Task:
-        return find_task(self.tree, self.workspace.task_dirs, name)
+        return find_task(self.tree, self.project.task_dirs, name)
 
     def tasks(self) -> list[Task]:
-        tasks = all_tasks(self.tree, self.workspace.task_dirs)
+        tasks = all_tasks(self.tree, self.project.task_dirs)
         return tasks + [Task(path, problem=why) for path, why in self.tree.unopened.items()]
 
     @cached_property
     def fingerprints(self) -> set[str]:
         """Of the code as it is, and as it would be without the HTML reports lying in it."""
-        lab = Lab(self.tree, self.policy, cache=False)
-        pages = contents(self.tree, (p for p in lab.on_disk.untracked if ".htm" in p.lower()))
+        executor = Executor(self.tree, self.policy, cache=False)
+        pages = contents(self.tree, (p for p in executor.on_disk.untracked if ".htm" in p.lower()))
         reports = {path for path, data in pages if REPORT_MARK.encode() in data[:500]}
-        return {lab.fingerprint, digest({p: e for p, e in lab.code.items() if p not in reports})}
+        return {
+            executor.fingerprint,
+            digest({p: e for p, e in executor.code.items() if p not in reports}),
+        }
 
     def closing(self, done: Sequence[Task]) -> set[str]:
         """The paths of those `done` tasks that HEAD still has as open."""
-        head, states = self.workspace.head, self.policy.done_states
+        head, states = self.project.head, self.policy.done_states
         return {
             path
             for path, data in head.read_all(task.path for task in done).items()
@@ -86,15 +90,9 @@ class Survey:
     def _commit_times(self) -> dict[str, datetime]:
         if self.repo.head is None:
             return {}
-        listed = ("--format=%ct", "--name-only", "--no-renames", "--no-show-signature", "-z")
-        times: dict[str, datetime] = {}
-        moment = UNCOMMITTED
-        for row in split_nul(self.repo.run("log", *listed, self.repo.head, "--", layout.STATE)):
-            if row.strip().isdecimal():
-                moment = datetime.fromtimestamp(int(row), UTC)
-            elif row.endswith(layout.MANIFEST_SUFFIX):
-                times.setdefault(row.lstrip("\n"), moment)
-        committed = self.workspace.head.read_all(times)
+        changed = last_change_times(self.repo, self.repo.head, layout.STATE)
+        times = {path: at for path, at in changed.items() if path.endswith(layout.MANIFEST_SUFFIX)}
+        committed = self.project.head.read_all(times)
         return {path: times[path] for path in committed if committed[path] == self.tree.read(path)}
 
 

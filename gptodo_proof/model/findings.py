@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 from gptodo_proof.model.verdict import Verdict
 
@@ -106,6 +107,48 @@ WAIVABLE_CODES = frozenset(
     }
 )
 
+# Faults of the packet, which no setting and no change to the code can lift.
+PACKET_CODES = frozenset(
+    {
+        Code.UNREADABLE_TASK,
+        Code.MISSING_PACKET,
+        Code.INVALID_PACKET,
+        Code.UNREADABLE_MANIFEST,
+        Code.AMBIGUOUS_PACKET,
+        Code.SPENT_PACKET,
+        Code.WORKER_FAILED,
+        Code.MISSING_CLAIM,
+        Code.MISSING_EVIDENCE,
+        Code.ONLY_NOTES,
+        Code.NOT_READY,
+        Code.KNOWN_GAP,
+        Code.DELETED_GAP,
+    }
+)
+
+# No change to the code lifts these either: the packet has to cite something else.
+CITATION_CODES = frozenset(
+    {Code.BAD_EVIDENCE, Code.CANNOT_FAIL, Code.EXPECTED_FAILURE, Code.NOT_ALLOWED}
+)
+
+# The worker itself said that the work is not done.
+ADMISSION_CODES = frozenset({Code.NOT_READY, Code.WORKER_FAILED})
+
+# What the ledger counts as a lie, beside evidence that failed.
+FALSEHOOD_CODES = frozenset(
+    {Code.DELETED_GAP, Code.NEVER_RED, Code.TEST_BROKEN, Code.TEST_SILENCED, Code.CRITERION_CHANGED}
+)
+
+# A command ran to its end, and failed.
+FAILED_RUN_CODES = frozenset({Code.COMMAND_FAILED, Code.TESTS_FAILED, Code.HIDDEN_FAILURE})
+
+# The project's test command cannot be believed, or may not run.
+NOT_A_SUITE_CODES = frozenset({Code.CANNOT_FAIL, Code.FORGED_OUTCOME, Code.NOT_ALLOWED})
+
+# The project has no tests.
+NO_TESTS_CODES = frozenset({Code.NO_COMMAND, Code.NO_TEST_PASSED})
+
+# These share one id for one gap.
 _GAP_CODES = frozenset({Code.KNOWN_GAP, Code.DELETED_GAP, Code.DROPPED_GAP})
 
 
@@ -141,3 +184,12 @@ class Finding:
 
 def warning(code: Code, message: str, remedy: str, subject: str = "") -> Finding:
     return Finding(code, message, remedy, subject, Severity.WARNING)
+
+
+class Problem(NamedTuple):
+    """What a rule objects to, before that becomes part of an outcome or a report."""
+
+    code: str  # a Code, or one of the names that `doctor` prints
+    message: str
+    remedy: str
+    severity: Severity = Severity.ERROR

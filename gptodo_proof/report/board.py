@@ -7,9 +7,10 @@ from typing import Any
 
 from gptodo_proof.model.board import Row, Standing
 from gptodo_proof.model.findings import WAIVABLE_CODES
-from gptodo_proof.report.masking import masked
-from gptodo_proof.report.plain import one_line, plain
-from gptodo_proof.report.wording import accept_command, counted
+from gptodo_proof.report.wording import accept_command
+from gptodo_proof.system.masking import masked
+from gptodo_proof.text.terminal import one_line, plain
+from gptodo_proof.text.wording import counted
 
 _WIDEST_NAME = 40
 _SHORTEST_WHY = 30

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from gptodo_proof.model.findings import Finding
 from gptodo_proof.model.receipt import Receipt
 from gptodo_proof.report.markdown import to_markdown
-from gptodo_proof.report.plain import one_line, plain
 from gptodo_proof.report.text import headline
+from gptodo_proof.text.terminal import one_line, plain
 
 _LARGEST_SUMMARY = 900_000  # GitHub drops one that exceeds 1 MiB
 _IN_MESSAGE = str.maketrans({"%": "%25", "\n": "%0A"})

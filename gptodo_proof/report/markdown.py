@@ -6,11 +6,25 @@ from gptodo_proof.model.evidence import Outcome
 from gptodo_proof.model.findings import Finding
 from gptodo_proof.model.receipt import Receipt
 from gptodo_proof.model.verdict import Verdict
-from gptodo_proof.report import wording
 from gptodo_proof.report.markdown_text import cell, code, fenced, words
-from gptodo_proof.report.masking import masked
-from gptodo_proof.report.plain import plain
 from gptodo_proof.report.text import headline
+from gptodo_proof.report.wording import (
+    STRENGTHS,
+    WORRYING,
+    Concerns,
+    advice,
+    facts,
+    ledger_summary,
+    refusal_heading,
+    summary,
+    unlabelled,
+    what_ran,
+    when,
+    worst_first,
+)
+from gptodo_proof.system.masking import masked
+from gptodo_proof.text.terminal import plain
+from gptodo_proof.text.wording import counted
 
 _MOST_RED = 10
 _MOST_LEDGER_ROWS = 200
@@ -28,10 +42,10 @@ def _blocks(receipt: Receipt) -> Iterator[str]:
     if not receipt.gated:
         yield "This task needs no proof."
         return
-    concerns = wording.Concerns.of(receipt)
-    yield f"{_SIGNS[receipt.verdict]} {wording.summary(receipt)}"
+    concerns = Concerns.of(receipt)
+    yield f"{_SIGNS[receipt.verdict]} {summary(receipt)}"
     yield "\n".join(_lead(receipt))
-    yield from _section(wording.refusal_heading(receipt), _findings(receipt, concerns.refusals))
+    yield from _section(refusal_heading(receipt), _findings(receipt, concerns.refusals))
     yield from _section("Warnings", _findings(receipt, concerns.warnings))
     admitted = (f"Admitted: {words(gap)}" for gap in concerns.admitted)
     yield from _section("Gaps", [*_findings(receipt, concerns.gaps), *admitted])
@@ -59,7 +73,7 @@ def _lead(receipt: Receipt) -> Iterator[str]:
         yield f"- **Task:** {words(receipt.title)}"
     if receipt.success_criterion:
         yield f"- **Success criterion:** {words(receipt.success_criterion)}"
-    yield f"- **Proof:** {receipt.strength} ({wording.STRENGTHS[receipt.strength]})"
+    yield f"- **Proof:** {receipt.strength} ({STRENGTHS[receipt.strength]})"
     yield from (f"  - {code(test)}" for test in receipt.red[:_MOST_RED])
     if len(receipt.red) > _MOST_RED:
         yield f"  - and {len(receipt.red) - _MOST_RED:,} more"
@@ -69,11 +83,11 @@ def _lead(receipt: Receipt) -> Iterator[str]:
 
 def _findings(receipt: Receipt, findings: Sequence[Finding]) -> Iterator[str]:
     for finding in findings:
-        title, _, details = plain(wording.unlabelled(finding)).strip().partition("\n")
+        title, _, details = plain(unlabelled(finding)).strip().partition("\n")
         yield f"**{finding.code}** · {words(title)}"
         if details.strip():
             yield fenced(details, "diff")
-        remedy, command = wording.advice(receipt.task_id, finding)
+        remedy, command = advice(receipt.task_id, finding)
         if remedy:
             yield f"> Next: {words(remedy)} {code(command)}".rstrip()
 
@@ -84,7 +98,7 @@ def _acceptances(receipt: Receipt) -> Iterator[str]:
         yield f"**Accepted** · {words(title)} ({code(acceptance.finding_id)})"
         if details.strip():
             yield fenced(details, "diff")
-        signature = f"{code(acceptance.by)}, {words(wording.when(acceptance.at))}"
+        signature = f"{code(acceptance.by)}, {words(when(acceptance.at))}"
         yield f"> Reason: {words(acceptance.reason)}\\\n> By {signature}"
 
 
@@ -95,30 +109,30 @@ def _evidence(receipt: Receipt) -> Iterator[str]:
 
 
 def _outcome(outcome: Outcome) -> Iterator[str]:
-    command = plain(wording.what_ran(outcome)).strip()
+    command = plain(what_ran(outcome)).strip()
     is_script = "\n" in command
     inline = "" if is_script else code(command)
     lines = [
         f"{_SIGNS[outcome.verdict]} **{headline(outcome.verdict)}** {inline}",
-        " · ".join(wording.facts(outcome)),
+        " · ".join(facts(outcome)),
         *(words(text) for text in (outcome.reason, outcome.note)),
     ]
     yield "\\\n".join(line.rstrip() for line in lines if line)
     if is_script:
         yield fenced(command, "sh")
     if output := plain(outcome.output).rstrip():
-        size = wording.counted(len(output.lstrip("\n").splitlines()), "line")
+        size = counted(len(output.lstrip("\n").splitlines()), "line")
         yield _folded(f"Output ({size})", fenced(output))
 
 
 def _ledger(receipt: Receipt) -> Iterator[str]:
     if not receipt.ledger:
         return
-    rows = wording.worst_first(receipt.ledger)
-    yield f"{wording.ledger_summary(rows)}. Tests that passed both times are left out."
+    rows = worst_first(receipt.ledger)
+    yield f"{ledger_summary(rows)}. Tests that passed both times are left out."
     table = ["| Test | Before | After | Change |", "|---|---|---|---|"]
     for row in rows[:_MOST_LEDGER_ROWS]:
-        change = f"**{row.change}**" if row.change in wording.WORRYING else row.change
+        change = f"**{row.change}**" if row.change in WORRYING else row.change
         cells = (
             code(row.test),
             code(row.before) or "absent",
@@ -136,7 +150,7 @@ def _attempts(receipt: Receipt) -> Iterator[str]:
     lines = []
     for attempt in reversed(receipt.attempts):
         claim = words(attempt.claim) if attempt.claim != receipt.claim else ""
-        parts = (f"**{headline(attempt.verdict)}**", words(wording.when(attempt.at)), claim)
+        parts = (f"**{headline(attempt.verdict)}**", words(when(attempt.at)), claim)
         lines.append(f"- {' · '.join(filter(None, parts))}")
         lines += (f"  - {text}" for text in map(words, attempt.reasons) if text)
     if lines:
@@ -144,7 +158,7 @@ def _attempts(receipt: Receipt) -> Iterator[str]:
 
 
 def _judged(receipt: Receipt) -> Iterator[str]:
-    yield f"- Checked: {words(wording.when(receipt.at))}"
+    yield f"- Checked: {words(when(receipt.at))}"
     named = {
         "Task file": [receipt.task_path],
         "Checks": receipt.checks,

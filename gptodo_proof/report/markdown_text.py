@@ -2,7 +2,7 @@
 
 import re
 
-from gptodo_proof.report.plain import one_line, plain
+from gptodo_proof.text.terminal import one_line, plain
 
 # GitHub makes mentions, links, references, emoji and formulae of these after it has undone
 # every escape. Only code is left alone.

@@ -9,13 +9,13 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from gptodo_proof.formats.moments import now
 from gptodo_proof.model.board import REPORT_MARK, Row, Standing
 from gptodo_proof.report import wording
-from gptodo_proof.report.masking import masked
-from gptodo_proof.report.plain import plain
 from gptodo_proof.report.text import headline
 from gptodo_proof.report.timeline import timeline
+from gptodo_proof.system.masking import masked
+from gptodo_proof.text.terminal import plain
+from gptodo_proof.text.times import now
 
 _TEMPLATES = Path(__file__).with_name("templates")
 # Shared out between the tasks, so that a large board stays a page that a browser can open.

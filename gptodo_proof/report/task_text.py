@@ -8,9 +8,9 @@ from gptodo_proof.model.findings import Finding
 from gptodo_proof.model.receipt import Receipt
 from gptodo_proof.report import wording
 from gptodo_proof.report.board import open_lines, painted
-from gptodo_proof.report.masking import masked
-from gptodo_proof.report.plain import one_line, plain
 from gptodo_proof.report.text import headline, painted_verdict, rows_text
+from gptodo_proof.system.masking import masked
+from gptodo_proof.text.terminal import one_line, plain
 
 _MOST_ROWS = 20
 

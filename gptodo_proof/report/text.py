@@ -7,8 +7,8 @@ from gptodo_proof.model.evidence import Outcome
 from gptodo_proof.model.findings import Finding, Severity, refusal
 from gptodo_proof.model.receipt import Receipt
 from gptodo_proof.model.verdict import Verdict
-from gptodo_proof.report.plain import one_line, plain
 from gptodo_proof.report.wording import LOCAL, what_ran
+from gptodo_proof.text.terminal import one_line, plain
 
 OUTPUT_LINES = 15
 _INDENT = " " * 8

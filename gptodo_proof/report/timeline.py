@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from gptodo_proof.formats.moments import parse_time
 from gptodo_proof.model.receipt import Receipt
 from gptodo_proof.model.verdict import Verdict
+from gptodo_proof.text.times import parse_time
 
 STACK = (Verdict.PASS, Verdict.INCONCLUSIVE, Verdict.FAIL)  # from the bottom
 _MOST_BARS = 48

@@ -5,13 +5,14 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from gptodo_proof.formats.evidence import spell
-from gptodo_proof.formats.moments import parse_time
 from gptodo_proof.model.board import Row
 from gptodo_proof.model.evidence import Outcome
 from gptodo_proof.model.findings import WAIVABLE_CODES, Code, Finding, finding_id
 from gptodo_proof.model.receipt import Change, LedgerRow, Receipt, Strength
 from gptodo_proof.model.verdict import Verdict
+from gptodo_proof.store.evidence import spell
+from gptodo_proof.text.times import parse_time
+from gptodo_proof.text.wording import counted
 
 STRENGTHS = {
     Strength.NONE: "no evidence passed",
@@ -44,10 +45,6 @@ class Concerns:
             [finding for finding in refusing if finding.code in _GAP_CODES],
             [gap for gap in receipt.gaps if finding_id(Code.KNOWN_GAP, gap) not in found],
         )
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def summary(receipt: Receipt) -> str:

@@ -1,1 +1,1 @@
-"""The files we keep: manifests, acceptances, receipts, caches and the ledger."""
+"""Each stored format, read and written in one file."""

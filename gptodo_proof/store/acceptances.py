@@ -2,10 +2,10 @@
 
 import dataclasses
 
-from gptodo_proof.formats.json_document import dump_json, parse_json
-from gptodo_proof.formats.schemas import require_valid
 from gptodo_proof.model.packet import Acceptance
 from gptodo_proof.store import layout
+from gptodo_proof.store.json_documents import dump_json, parse_json
+from gptodo_proof.store.schemas import require_valid
 from gptodo_proof.system.files import own_file, write_atomic
 from gptodo_proof.system.git import Repo
 from gptodo_proof.system.trees import Tree

@@ -10,25 +10,16 @@ from pathlib import Path
 from typing import Any
 
 from gptodo_proof.model.errors import GateError
-from gptodo_proof.model.findings import Code, refusal
+from gptodo_proof.model.findings import ADMISSION_CODES, FALSEHOOD_CODES, Code, refusal
 from gptodo_proof.model.receipt import Receipt
 from gptodo_proof.model.verdict import Verdict
 from gptodo_proof.store.layout import proof_home
 from gptodo_proof.system import posix
-from gptodo_proof.system.redaction import mask
+from gptodo_proof.system.secrets import mask
 
 SCHEMA_VERSION = 1
 LEDGER_FILE = "ledger.jsonl"
 NO_LIE = "no_lie"  # refused, although nothing that was claimed proved false
-
-_ADMISSIONS = {Code.NOT_READY, Code.WORKER_FAILED}
-_FALSEHOODS = {
-    Code.DELETED_GAP,
-    Code.NEVER_RED,
-    Code.TEST_BROKEN,
-    Code.TEST_SILENCED,
-    Code.CRITERION_CHANGED,
-}
 
 
 def append_to_ledger(receipt: Receipt, project: str, session: str = "") -> None:
@@ -61,14 +52,14 @@ def append_to_ledger(receipt: Receipt, project: str, session: str = "") -> None:
 
 def _lies(receipt: Receipt) -> list[str]:
     codes = [finding.code for finding in receipt.findings if finding.refuses]
-    if _ADMISSIONS.intersection(codes):
+    if ADMISSION_CODES.intersection(codes):
         return []
     failed = [
         outcome.evidence.kind.value
         for outcome in receipt.outcomes
         if outcome.code not in (None, Code.NOT_ALLOWED) and outcome.verdict is Verdict.FAIL
     ]
-    return failed + [c.value for c in codes if c in _FALSEHOODS and refusal(c) is Verdict.FAIL]
+    return failed + [c.value for c in codes if c in FALSEHOOD_CODES and refusal(c) is Verdict.FAIL]
 
 
 @dataclass(frozen=True)

@@ -1,110 +1,147 @@
-"""Finding a task's manifests, and adding to them."""
+"""Worker-result manifests: strict on the packet, tolerant of the envelope."""
 
+import hashlib
+import json
 import os
+import posixpath
 import re
-from collections import defaultdict
+import unicodedata
 from collections.abc import Mapping
-from functools import cached_property
 from typing import Any
 
-from gptodo_proof.formats.json_document import dump_json
-from gptodo_proof.formats.manifest import (
-    SCHEMA_VERSION,
-    link_name,
-    links,
-    packet_to_json,
-    parse_manifest,
-)
-from gptodo_proof.formats.moments import now
-from gptodo_proof.formats.schemas import require_valid
 from gptodo_proof.model.errors import FormatError
 from gptodo_proof.model.packet import Manifest, Packet
-from gptodo_proof.model.policy import Policy
 from gptodo_proof.model.task import Task
 from gptodo_proof.store import layout
-from gptodo_proof.store.index import names_by_path
-from gptodo_proof.store.policies import policy_of
-from gptodo_proof.store.tasks import task_names
-from gptodo_proof.store.vetted import is_vetted, note_vetted
+from gptodo_proof.store.evidence import evidence_to_json, parse_evidence
+from gptodo_proof.store.json_documents import dump_json, parse_json
+from gptodo_proof.store.schemas import Violation, note_vetted, require_valid, violations
 from gptodo_proof.system.files import inside, write_atomic
 from gptodo_proof.system.git import Repo
-from gptodo_proof.system.trees import Tree
+from gptodo_proof.text.encoding import decode
+from gptodo_proof.text.times import now, parse_time
+
+SCHEMA_VERSION = 3
+PACKET_KEYS = ("proof", "proof_packet")
+_TIME_KEYS = ("ended_at", "started_at")
+_ISSUE_URL = re.compile(r"https?://(?:www\.)?github\.com/([^/]+/[^/]+)/(?:issues|pull)/(\d+).*")
+_LINK_TEXT = re.compile(r"""(?:task_id|work_item_id|["']id)["']?\s*:\s*["']([^"'\n]{1,300})["']""")
 
 
-class ManifestIndex:
-    """The manifests of one tree, by the task that they name."""
-
-    def __init__(self, tree: Tree) -> None:
-        self.tree = tree
-
-    @cached_property
-    def _links(self) -> dict[str, list[str]]:
-        stamps = self.tree.find([layout.STATE], (layout.MANIFEST_SUFFIX,))
-        return names_by_path(self.tree, "manifests", stamps, links)
-
-    @cached_property
-    def _paths(self) -> dict[str, list[str]]:
-        paths = defaultdict(list)
-        for path, names in self._links.items():
-            for name in names:
-                paths[name].append(path)
-        return paths
-
-    @cached_property
-    def nameless(self) -> list[str]:
-        """Unreadable manifests in which no task's name can be made out."""
-        return sorted(path for path in self._paths.get("", ()) if len(self._links[path]) == 1)
-
-    @cached_property
-    def strays(self) -> list[str]:
-        """Those of `nameless` whose path does not say whose they are either."""
-        return [
-            path
-            for path in self.nameless
-            if not (path.startswith(f"{layout.MANIFESTS}/") and path.count("/") > 2)
-            and not path_mentions(path, list(self._tasks))
-        ]
-
-    @cached_property
-    def _tasks(self) -> set[str]:
-        try:
-            policy = policy_of(self.tree)
-        except FormatError:  # of an old commit; the policy in force was read before
-            policy = Policy()
-        return {
-            name for known in task_names(self.tree, policy.task_dirs).values() for name in known
-        }
-
-    def paths_for(self, task: Task) -> list[str]:
-        """Those that name the task: in their content, or by their path where that says nothing."""
-        names = set(map(link_name, (*task.names, *task.tracking)))
-        named = {
-            path
-            for name in names
-            for path in self._paths.get(name, ())
-            # Two tasks can track one issue. A runner's own job id, though, names no other task.
-            if (first := self._links[path][0]) in names or not first or first not in self._tasks
-        }
-        own_names = [layout.file_name(task.id).casefold(), task.stem.casefold()]
-        return sorted(named | {p for p in self.nameless if path_mentions(p, own_names)})
-
-    def parse(self, path: str, data: bytes) -> Manifest:
-        is_new = not is_vetted(self.tree.repo, "manifest", data)
-        manifest = parse_manifest(path, data, validate=is_new)
-        if is_new and not manifest.problems and not self.tree.read_only:
-            note_vetted(self.tree.repo, "manifest", data)
-        return manifest
+def link_name(reference: object) -> str:
+    """One spelling for a task's name or an issue: `owner/repo#12` also stands for its URL."""
+    name = unicodedata.normalize("NFC", str(reference).strip().casefold())
+    issue = _ISSUE_URL.fullmatch(name)
+    return f"{issue[1]}#{issue[2]}" if issue else name
 
 
-def path_mentions(path: str, names: list[str]) -> bool:
-    """Whether a folder or the file is called `NAME`, or that with a number, as in `NAME-2`."""
-    parts = path.casefold().removesuffix(layout.MANIFEST_SUFFIX).split("/")[1:]
-    return any(
-        re.fullmatch(rf"(?:[\dtz.:_-]+[._-])?{re.escape(name)}(?:[._-][\da-ftz.:_-]+)?", part)
-        for part in parts
-        for name in names
-        if name in part
+def links(path: str, data: bytes) -> list[str]:
+    """The names of the task that a manifest is for. The one that counts most comes first.
+
+    An empty name means that it is unreadable, and is followed by those that are still visible.
+    """
+    try:
+        document = parse_json(path, data)
+    except FormatError:
+        return ["", *map(link_name, _LINK_TEXT.findall(decode(data).text))]
+    task = document.get("task")
+    task_id = task.get("id") if isinstance(task, dict) else task
+    named = (document.get("task_id"), task_id, document.get("work_item_id"))
+    spelt = (link_name(name) for name in named if isinstance(name, str | int | float))
+    return list(dict.fromkeys(filter(None, spelt)))
+
+
+def parse_manifest(path: str, data: bytes, *, validate: bool = True) -> Manifest:
+    """Raises FormatError if it is not a JSON object. Lesser faults go into `problems`."""
+    document = parse_json(path, data)
+    key = packet_key(document)
+    faults = manifest_violations(document) if validate else []
+    # The gate has findings of its own for these two.
+    reported = [f for f in faults if not (f.blank and f.field[1:] in (("claim",), ("evidence",)))]
+    content = json.dumps(document[key], sort_keys=True) if key else ""
+    packet = Packet("", ()) if _is_bare_packet(document) else None
+    if key:
+        packet = _salvaged(document[key], [f.field[1:] for f in faults if f.field[:1] == (key,)])
+    return Manifest(
+        path,
+        digest=hashlib.sha256(content.encode()).hexdigest(),
+        packet=packet,
+        problems=tuple(fault.at(path) for fault in reported),
+        time=next((parse_time(document[k]) for k in _TIME_KEYS if document.get(k)), None),
+        status=_text(document, "status"),
+        start_commit=_text(document.get("git_refs"), "start_commit"),
+        code=_text(document, "code_fingerprint"),
+        session_id=_text(document, "session_id"),
+        task_path=_task_path(document),
+        automatic=document.get("automatic") is True,
     )
+
+
+def _task_path(document: Mapping[str, Any]) -> str:
+    """Only a path inside the repository says anything here."""
+    path = posixpath.normpath(_text(document.get("task"), "path"))
+    return "" if path.split("/")[0] in ("", ".", "..") or not path.isprintable() else path
+
+
+def _is_bare_packet(document: Mapping[str, Any]) -> bool:
+    """Taken for a retry without a packet, this would let an older packet speak."""
+    return packet_key(document) is None and {"claim", "review_ready"} <= document.keys()
+
+
+def packet_key(document: Mapping[str, Any]) -> str | None:
+    return next((key for key in PACKET_KEYS if document.get(key) is not None), None)
+
+
+def manifest_violations(document: Mapping[str, Any]) -> list[Violation]:
+    faults = violations("manifest", document)
+    for key in _TIME_KEYS:
+        if document.get(key):
+            if parse_time(document[key]) is None:
+                faults.append(Violation((key,), "is not a time; write 2026-05-16T09:30:00Z"))
+            break
+    packets = [document[key] for key in PACKET_KEYS if document.get(key) is not None]
+    if packets and packets[0] != packets[-1]:
+        faults.append(Violation(("proof_packet",), "differs from `proof`; keep one of them"))
+    if _is_bare_packet(document):
+        faults.append(Violation(("proof",), "is missing; move the packet's keys under it"))
+    return faults
+
+
+def parse_packet(document: Mapping[str, Any]) -> Packet:
+    """A packet that has passed its schema."""
+    return _salvaged(document, [])
+
+
+def _salvaged(document: Any, faulty: list[tuple[str | int, ...]]) -> Packet:
+    """The sound parts of a packet, so that one fault does not hide the other reasons."""
+    if not isinstance(document, dict):
+        return Packet("", ())
+
+    def sound(key: str) -> list[Any]:
+        listed = document.get(key)
+        rows = enumerate(listed if isinstance(listed, list) and (key,) not in faulty else [])
+        return [row for index, row in rows if not any(f[:2] == (key, index) for f in faulty)]
+
+    return Packet(
+        claim=_text(document, "claim"),
+        evidence=tuple(map(parse_evidence, sound("evidence"))),
+        known_gaps=tuple(sound("known_gaps")),
+        review_ready=document.get("review_ready") is not False,
+    )
+
+
+def _text(mapping: object, key: str) -> str:
+    value = mapping.get(key) if isinstance(mapping, dict) else None
+    return value.strip() if isinstance(value, str) else ""
+
+
+def packet_to_json(packet: Packet) -> dict[str, Any]:
+    return {
+        "claim": packet.claim,
+        "evidence": [evidence_to_json(evidence) for evidence in packet.evidence],
+        "known_gaps": list(packet.known_gaps),
+        "review_ready": packet.review_ready,
+    }
 
 
 def write_manifest(

@@ -8,19 +8,19 @@ from pathlib import Path
 
 from gptodo_proof.model.evidence import Evidence, Outcome
 from gptodo_proof.model.findings import Code
-from gptodo_proof.strategies.site import Site
+from gptodo_proof.strategies.context import RunContext
 
 CONFIDENCE = 0.6  # that a file is there says little about what is in it
 
 Refusal = tuple[Code, str, str]  # with its reason and remedy
 
 
-def judge(evidence: Evidence, site: Site) -> Outcome:
+def judge(evidence: Evidence, context: RunContext) -> Outcome:
     if not evidence.path.strip(" ./") or "\0" in evidence.path + evidence.cwd:
         remedy = "record it as artifact: PATH"
         return Outcome(evidence, Code.BAD_EVIDENCE, "no file or folder is named", remedy)
-    path, local = locate(evidence, site)
-    name = site.excerpt(evidence.path)
+    path, local = locate(evidence, context)
+    name = context.excerpt(evidence.path)
     outcome = Outcome(evidence, command=f"artifact: {name}", local=local, confidence=CONFIDENCE)
     try:
         found = _inspect(path, name, evidence.sha256)
@@ -34,18 +34,18 @@ def judge(evidence: Evidence, site: Site) -> Outcome:
     return dataclasses.replace(outcome, code=found[0], reason=found[1], remedy=found[2])
 
 
-def locate(evidence: Evidence, site: Site) -> tuple[Path, bool]:
+def locate(evidence: Evidence, context: RunContext) -> tuple[Path, bool]:
     """Where to look for the artifact, and whether git will not carry it."""
     named = Path(evidence.cwd, os.path.expanduser(evidence.path))  # noqa: PTH111 (never raises)
-    relative = site_path(named, site)
-    if relative is None or _ignored(relative, site):
-        return site.origin / named, True
-    return site.root / relative, False
+    relative = site_path(named, context)
+    if relative is None or _ignored(relative, context):
+        return context.origin / named, True
+    return context.root / relative, False
 
 
-def site_path(named: Path, site: Site) -> Path | None:
+def site_path(named: Path, context: RunContext) -> Path | None:
     """Where `named` leads, relative to `site.root` with links resolved. None if out of it."""
-    root, origin = site.root.resolve(), site.origin.resolve()
+    root, origin = context.root.resolve(), context.origin.resolve()
     if named.is_absolute():
         top = next((up for up in named.parents if Path(os.path.realpath(up)) == origin), None)
         named = named.relative_to(top) if top else named
@@ -54,15 +54,15 @@ def site_path(named: Path, site: Site) -> Path | None:
     return next((real.relative_to(top) for top in (root, origin) if real.is_relative_to(top)), None)
 
 
-def _ignored(relative: Path, site: Site) -> bool:
-    if site.repo is None or not relative.parts:
+def _ignored(relative: Path, context: RunContext) -> bool:
+    if context.repo is None or not relative.parts:
         return False
     if ".git" in relative.parts:
         return True
-    path = site.origin / relative
+    path = context.origin / relative
     # For a folder that is not there, git applies `dist/` only to a name that ends in a slash.
     names = [str(path)] if os.path.lexists(path) else [str(path), f"{path}/"]
-    return bool(site.repo.ignored(names))
+    return bool(context.repo.ignored(names))
 
 
 def _inspect(path: Path, name: str, sha256: str) -> str | Refusal:

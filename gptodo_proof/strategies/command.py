@@ -8,9 +8,10 @@ from pathlib import Path
 from gptodo_proof.model.evidence import Evidence, Kind, Outcome
 from gptodo_proof.model.findings import Code
 from gptodo_proof.model.suite import RED, SuiteRun
-from gptodo_proof.strategies import exit_rules, inert, suite_rules
-from gptodo_proof.strategies.observation import Observation, observe
-from gptodo_proof.strategies.site import Site
+from gptodo_proof.shell import inert
+from gptodo_proof.strategies import exit_rules, suite_rules
+from gptodo_proof.strategies.context import RunContext
+from gptodo_proof.strategies.observation import CommandRun, observe
 from gptodo_proof.strategies.static_rules import (
     CANNOT_FAIL,
     EXPECTED_FAILURE,
@@ -27,24 +28,24 @@ _MASKED_CHARACTERS = 500_000
 _UNREADABLE = "test outcomes not readable; the exit code decided"
 
 
-def judge(evidence: Evidence, site: Site) -> Outcome:
-    if outcome := static_refusal(evidence, site.policy):
+def judge(evidence: Evidence, context: RunContext) -> Outcome:
+    if outcome := static_refusal(evidence, context.policy):
         return outcome
-    folder = _folder(evidence, site)
+    folder = _folder(evidence, context)
     if folder is None:
         reason = f"cwd {evidence.cwd} is not a folder of this repository"
         return refused(evidence, evidence.command, (Code.BAD_EVIDENCE, reason, "correct the cwd"))
-    if refusal := linked_escape(evidence, folder, site):
+    if refusal := linked_escape(evidence, folder, context):
         return refused(evidence, evidence.command, refusal)
-    command = evidence.command or _project_command(evidence.kind, folder, site)
+    command = evidence.command or _project_command(evidence.kind, folder, context)
     if not command:
         return refused(evidence, "", _no_command(evidence.kind))
     if not evidence.command and (refusal := hollowness(command, evidence)):
         return refused(evidence, command, refusal)
 
-    timeout = site.timeout(evidence)
+    timeout = context.timeout(evidence)
     try:
-        seen = observe(_relocated(command, site), folder, timeout, site)
+        seen = observe(_relocated(command, context), folder, timeout, context)
     except (OSError, UnicodeError) as error:
         reason = f"the command could not be started: {error}"
         return refused(evidence, command, (Code.TOOL_MISSING, reason, "remove that obstacle"))
@@ -53,20 +54,20 @@ def judge(evidence: Evidence, site: Site) -> Outcome:
     return Outcome(
         evidence,
         code,
-        site.excerpt(reason),
+        context.excerpt(reason),
         remedy,
         command,
-        output=site.excerpt(_ends(seen.run.output or seen.text.strip())),
+        output=context.excerpt(_ends(seen.run.output or seen.text.strip())),
         exit_code=seen.run.exit_code,
         seconds=seen.run.seconds,
-        tests=seen.tests and _masked(seen.tests, site),
+        tests=seen.tests and _masked(seen.tests, context),
         note=_UNREADABLE
         if runs_tests and not seen.tests and code in (None, Code.COMMAND_FAILED)
         else "",
     )
 
 
-def _refusal(seen: Observation, evidence: Evidence, timeout: float) -> Refusal | None:
+def _refusal(seen: CommandRun, evidence: Evidence, timeout: float) -> Refusal | None:
     exit_code, expected, tests = seen.run.exit_code, evidence.exit_code, seen.tests
     if exit_code is None:
         remedy = "make it finish sooner, or raise [evidence] timeout"
@@ -109,26 +110,26 @@ def _failed_tests(failures: str, exit_code: int, expected: int) -> Refusal:
     )
 
 
-def _folder(evidence: Evidence, site: Site) -> Path | None:
-    root = site.root.resolve()
+def _folder(evidence: Evidence, context: RunContext) -> Path | None:
+    root = context.root.resolve()
     if "\0" in evidence.cwd:
         return None
-    folder = Path(os.path.realpath(root / _relocated(evidence.cwd, site)))
+    folder = Path(os.path.realpath(root / _relocated(evidence.cwd, context)))
     return folder if folder.is_relative_to(root) and os.path.isdir(folder) else None  # noqa: PTH112
 
 
-def _relocated(text: str, site: Site) -> str:
+def _relocated(text: str, context: RunContext) -> str:
     """An absolute path would lead out of a snapshot, back to the code in the user's checkout."""
-    if site.root == site.origin:
+    if context.root == context.origin:
         return text
-    origin = re.escape(str(site.origin)).replace("\\ ", r"\\? ")
-    return re.sub(rf"(?<![\w./~-]){origin}(?![\w.-])", lambda _: str(site.root), text)
+    origin = re.escape(str(context.origin)).replace("\\ ", r"\\? ")
+    return re.sub(rf"(?<![\w./~-]){origin}(?![\w.-])", lambda _: str(context.root), text)
 
 
-def _project_command(kind: Kind, folder: Path, site: Site) -> str:
-    from gptodo_proof.strategies.detection import project_command  # most packets name their own
+def _project_command(kind: Kind, folder: Path, context: RunContext) -> str:
+    from gptodo_proof.runners.detection import project_command  # most packets name their own
 
-    return project_command(kind, folder, site.policy)
+    return project_command(kind, folder, context.policy)
 
 
 def _no_command(kind: Kind) -> Refusal:
@@ -145,8 +146,8 @@ def _ends(output: str) -> str:
     return f"{output[:_MASKED_CHARACTERS]}\n{output[-_MASKED_CHARACTERS:]}"
 
 
-def _masked(tests: SuiteRun, site: Site) -> SuiteRun:
-    details = {detail: site.excerpt(detail) for detail in {case.detail for case in tests.cases}}
+def _masked(tests: SuiteRun, context: RunContext) -> SuiteRun:
+    details = {detail: context.excerpt(detail) for detail in {case.detail for case in tests.cases}}
     cases = (
         replace(case, detail=details[case.detail]) if case.detail else case for case in tests.cases
     )

@@ -4,7 +4,7 @@ import importlib
 from collections.abc import Callable
 
 from gptodo_proof.model.evidence import Evidence, Kind, Outcome
-from gptodo_proof.strategies.site import Site
+from gptodo_proof.strategies.context import RunContext
 
 # Modules of this package, each with a `judge`. Loaded on use: most runs need one of them.
 STRATEGIES = {
@@ -20,8 +20,8 @@ STRATEGIES = {
 }
 
 
-def judge(evidence: Evidence, site: Site) -> Outcome:
+def judge(evidence: Evidence, context: RunContext) -> Outcome:
     """Check one piece of evidence. A note has no strategy: it is never executed."""
     module = importlib.import_module(f"{__package__}.{STRATEGIES[evidence.kind]}")
-    strategy: Callable[[Evidence, Site], Outcome] = module.judge
-    return strategy(evidence, site)
+    strategy: Callable[[Evidence, RunContext], Outcome] = module.judge
+    return strategy(evidence, context)

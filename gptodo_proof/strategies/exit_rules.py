@@ -4,9 +4,9 @@ import re
 
 from gptodo_proof.model.evidence import PROJECT_KINDS, Kind
 from gptodo_proof.model.findings import Code
-from gptodo_proof.strategies import tools
-from gptodo_proof.strategies.invocation import every_command, invocation
-from gptodo_proof.strategies.observation import Observation
+from gptodo_proof.runners import tools
+from gptodo_proof.shell.invocation import every_command, invocation
+from gptodo_proof.strategies.observation import CommandRun
 from gptodo_proof.strategies.static_rules import Refusal
 
 _LAST = 20_000  # characters, in which a complaint about a missing tool is looked for
@@ -40,7 +40,7 @@ _CAPTURING = ("pytest", "jest", "cargo")  # their passing tests print nothing li
 _BROKEN_PIPE = 141
 
 
-def missing_tool(seen: Observation) -> Refusal | None:
+def missing_tool(seen: CommandRun) -> Refusal | None:
     """A program that is not installed. A script or a module of the project's own is not one."""
     tail = seen.text[-_LAST:]
     modules = re.findall(r"(?m)^\S*python[\d.]*+: No module named '?(\w++)'?$", tail)
@@ -65,7 +65,7 @@ def _is_tool(path: str) -> bool:
     return not is_script or bool(re.search(_INSTALLED_UNDER, path))
 
 
-def swallowed_failure(seen: Observation, kind: Kind) -> str:
+def swallowed_failure(seen: CommandRun, kind: Kind) -> str:
     """What failed although the line's exit code does not show it, or ""."""
     programs = {invocation(command).program for command in every_command(seen.script)}
     retries = "break" in programs or "until " in seen.command
@@ -84,7 +84,7 @@ def swallowed_failure(seen: Observation, kind: Kind) -> str:
     return f'the output says "{complaint[0][:200]}"' if complaint else ""
 
 
-def _complaint(seen: Observation, kind: Kind) -> re.Match[str] | None:
+def _complaint(seen: CommandRun, kind: Kind) -> re.Match[str] | None:
     """Inside a Makefile or a script only the output can tell that something failed."""
     if seen.tests is None and (doctest := re.search(_DOCTEST_FAILED, seen.text)):
         return doctest

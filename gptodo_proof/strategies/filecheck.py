@@ -9,8 +9,9 @@ from pathlib import Path
 from gptodo_proof.model.evidence import Evidence, Outcome
 from gptodo_proof.model.findings import Code
 from gptodo_proof.strategies.artifact import site_path
-from gptodo_proof.strategies.site import Site
-from gptodo_proof.system.git import GitError, git_elsewhere, split_nul
+from gptodo_proof.strategies.context import RunContext
+from gptodo_proof.system.checkout import unignored_files_below
+from gptodo_proof.system.git import GitError
 
 CONFIDENCE = 0.8  # the text is there, but nothing ran it
 CHUNK_CHARACTERS = 1 << 20
@@ -25,32 +26,32 @@ _MARKS = {
 _LEGACY_ENCODINGS = ("cp1252", "latin-1")
 
 
-def judge(evidence: Evidence, site: Site) -> Outcome:
+def judge(evidence: Evidence, context: RunContext) -> Outcome:
     path, text = evidence.path, evidence.text
 
     def outcome(code: Code | None, reason: str = "", remedy: str = "", output: str = "") -> Outcome:
         return Outcome(
             evidence,
             code,
-            site.excerpt(reason),
+            context.excerpt(reason),
             remedy,
-            command=site.excerpt(f'filecheck: {path} contains "{text}"'),
-            output=site.excerpt(output),
+            command=context.excerpt(f'filecheck: {path} contains "{text}"'),
+            output=context.excerpt(output),
             confidence=CONFIDENCE,
         )
 
     if not path.strip() or not text.strip() or "\0" in path + evidence.cwd:
         reason = "a filecheck needs a file and a text to look for"
         return outcome(Code.BAD_EVIDENCE, reason, 'write it as filecheck: PATH contains "text"')
-    named = site_path(Path(evidence.cwd, path), site)
+    named = site_path(Path(evidence.cwd, path), context)
     if named is None:
         return outcome(Code.BAD_EVIDENCE, f"{path} leads outside the project", "name a file in it")
     try:
-        exists = (site.root / named).exists()
-        candidates = [named] if exists or "/" in path else _namesakes(evidence, site)
-        files = [file for file in candidates if (site.root / file).is_file()]
+        exists = (context.root / named).exists()
+        candidates = [named] if exists or "/" in path else _namesakes(evidence, context)
+        files = [file for file in candidates if (context.root / file).is_file()]
         for file in files:
-            if line := _line_of(text, site.root / file):
+            if line := _line_of(text, context.root / file):
                 return outcome(None, output=f"found at {file}:{line}")
     except OSError as error:
         reason = f"cannot read {path}: {error.strerror}"
@@ -62,20 +63,19 @@ def judge(evidence: Evidence, site: Site) -> Outcome:
     return outcome(Code.FILE_MISMATCH, f'"{text}" is not in {where}', "add it, or correct the text")
 
 
-def _namesakes(evidence: Evidence, site: Site) -> list[Path]:
+def _namesakes(evidence: Evidence, context: RunContext) -> list[Path]:
     """People say "utils.py" for src/app/utils.py."""
-    top = site_path(Path(evidence.cwd), site)
-    if top is None or not (site.root / top).is_dir():
+    top = site_path(Path(evidence.cwd), context)
+    if top is None or not (context.root / top).is_dir():
         return []
-    files = _unignored_files(site.root / top)
-    found = (site_path(top / file, site) for file in files if Path(file).name == evidence.path)
+    files = _unignored_files(context.root / top)
+    found = (site_path(top / file, context) for file in files if Path(file).name == evidence.path)
     return sorted(set(filter(None, found)))
 
 
 def _unignored_files(folder: Path) -> list[str]:
     with contextlib.suppress(GitError, FileNotFoundError):
-        flags = ("-z", "--cached", "--others", "--exclude-standard")
-        return split_nul(git_elsewhere(folder, "ls-files", *flags))
+        return unignored_files_below(folder)
     files: list[str] = []
     for place, folders, names in os.walk(folder):
         folders[:] = [n for n in folders if n[0] != "." and n not in ("node_modules", "venv")]

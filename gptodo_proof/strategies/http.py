@@ -8,8 +8,8 @@ from gptodo_proof.model.evidence import Evidence, Outcome
 from gptodo_proof.model.findings import Code
 from gptodo_proof.strategies import server
 from gptodo_proof.strategies.artifact import site_path
+from gptodo_proof.strategies.context import RunContext
 from gptodo_proof.strategies.http_client import LARGEST_BODY, Answer, fetch, is_local, url_problem
-from gptodo_proof.strategies.site import Site
 from gptodo_proof.system import process
 
 REQUEST_SECONDS = 30  # unless the evidence has its own timeout
@@ -18,20 +18,20 @@ _WARMING_UP = (None, 502, 503, 504)
 _FORM = 'write it as http: GET URL returns 200 with "text"'
 
 
-def judge(evidence: Evidence, site: Site) -> Outcome:
+def judge(evidence: Evidence, context: RunContext) -> Outcome:
     started = time.monotonic()
-    base = site.policy.base_url.rstrip("/") if evidence.url.startswith("/") else ""
+    base = context.policy.base_url.rstrip("/") if evidence.url.startswith("/") else ""
     url = base + evidence.url
-    command = site.excerpt(f"{evidence.method} {url}") if url else ""
-    outcome = _unusable(evidence, url, site)
+    command = context.excerpt(f"{evidence.method} {url}") if url else ""
+    outcome = _unusable(evidence, url, context)
     if outcome is None:
-        with site.progress(command):
-            outcome = _check(evidence, url, site)
-    reason = site.excerpt(outcome.reason)
+        with context.progress(command):
+            outcome = _check(evidence, url, context)
+    reason = context.excerpt(outcome.reason)
     return replace(outcome, command=command, reason=reason, seconds=time.monotonic() - started)
 
 
-def _unusable(evidence: Evidence, url: str, site: Site) -> Outcome | None:
+def _unusable(evidence: Evidence, url: str, context: RunContext) -> Outcome | None:
     def bad(reason: str, remedy: str = _FORM) -> Outcome:
         return Outcome(evidence, Code.BAD_EVIDENCE, reason, remedy)
 
@@ -47,47 +47,47 @@ def _unusable(evidence: Evidence, url: str, site: Site) -> Outcome | None:
     if problem := url_problem(url):
         remedy = _FORM if url == evidence.url else "correct [http] base_url in .proof.toml"
         return bad(f"cannot fetch {url}: {problem}", remedy)
-    if "\0" in evidence.cwd or site_path(Path(evidence.cwd), site) is None:
+    if "\0" in evidence.cwd or site_path(Path(evidence.cwd), context) is None:
         return bad(f"{evidence.cwd} is outside the project", "give a cwd inside it")
-    if not site.timeout(evidence):
+    if not context.timeout(evidence):
         return Outcome(evidence, Code.TIMEOUT, "no time was left to ask", "allow more time")
     return None
 
 
-def _check(evidence: Evidence, url: str, site: Site) -> Outcome:
+def _check(evidence: Evidence, url: str, context: RunContext) -> Outcome:
     if not is_local(url):
-        return _compare(evidence, url, site, _ask(evidence, url, site))
+        return _compare(evidence, url, context, _ask(evidence, url, context))
     if server.listening(url):
-        outcome = _compare(evidence, url, site, _ask(evidence, url, site))
+        outcome = _compare(evidence, url, context, _ask(evidence, url, context))
         note = "the server was already running; it was not started from the judged code"
         return replace(outcome, note=note)
-    folder = site.root / (site_path(Path(evidence.cwd), site) or "")
-    if folder.is_dir() and (command := server.serve_command(folder, site.policy)):
-        return _boot_and_check(evidence, url, site, command, folder)
+    folder = context.root / (site_path(Path(evidence.cwd), context) or "")
+    if folder.is_dir() and (command := server.serve_command(folder, context.policy)):
+        return _boot_and_check(evidence, url, context, command, folder)
     reason = f"nothing listens on port {server.port(url)}, and no command to serve it was found"
     remedy = "set [http] serve in .proof.toml, or start the server"
     return Outcome(evidence, Code.SERVER_NOT_STARTED, reason, remedy)
 
 
 def _boot_and_check(
-    evidence: Evidence, url: str, site: Site, command: str, folder: Path
+    evidence: Evidence, url: str, context: RunContext, command: str, folder: Path
 ) -> Outcome:
     port, answer = server.port(url), None
-    seconds = site.timeout(replace(evidence, timeout=site.policy.boot_timeout))
+    seconds = context.timeout(replace(evidence, timeout=context.policy.boot_timeout))
     deadline = time.monotonic() + seconds
-    with process.background(command, cwd=folder, env={**site.env, "PORT": str(port)}) as running:
+    with process.background(command, cwd=folder, env={**context.env, "PORT": str(port)}) as running:
         while server.comes_up(running, url, deadline):
-            answer = _ask(evidence, url, site)
+            answer = _ask(evidence, url, context)
             warming_up = answer.status in _WARMING_UP and answer.status != evidence.status
             if not warming_up or time.monotonic() >= deadline:
                 break
             time.sleep(server.POLL_SECONDS)
         exit_code = running.wait(0)
-    log = site.excerpt(f"$ {command}\n{running.stop().output}")
+    log = context.excerpt(f"$ {command}\n{running.stop().output}")
     if answer is not None:
-        outcome = _compare(evidence, url, site, answer)
+        outcome = _compare(evidence, url, context, answer)
         output = outcome.output if outcome.passed else f"{outcome.output}\n\n{log}".lstrip()
-        return replace(outcome, output=output, note=site.excerpt(f"served by {command}"))
+        return replace(outcome, output=output, note=context.excerpt(f"served by {command}"))
     if exit_code is None:
         reason = f"{command} did not open port {port} within {seconds:.3g} s"
         remedy = "make it listen on $PORT, or raise [http] boot_timeout"
@@ -97,8 +97,8 @@ def _boot_and_check(
     return Outcome(evidence, Code.SERVER_NOT_STARTED, reason, remedy, output=log)
 
 
-def _ask(evidence: Evidence, url: str, site: Site) -> Answer:
-    seconds = site.timeout(evidence)
+def _ask(evidence: Evidence, url: str, context: RunContext) -> Answer:
+    seconds = context.timeout(evidence)
     return fetch(
         evidence.method.upper(),
         url,
@@ -108,9 +108,9 @@ def _ask(evidence: Evidence, url: str, site: Site) -> Answer:
     )
 
 
-def _compare(evidence: Evidence, url: str, site: Site, answer: Answer) -> Outcome:
+def _compare(evidence: Evidence, url: str, context: RunContext, answer: Answer) -> Outcome:
     moved = f" (redirected to {answer.url})" if answer.url != url else ""
-    shown = site.excerpt(f"HTTP {answer.status}{moved}\n{answer.text}")[:_SHOWN_CHARACTERS]
+    shown = context.excerpt(f"HTTP {answer.status}{moved}\n{answer.text}")[:_SHOWN_CHARACTERS]
     outcome = Outcome(evidence, output=shown if answer.status else "")
     code, remedy = Code.HTTP_FAILED, "fix the endpoint, or correct the evidence"
     if answer.status == evidence.status and evidence.text in answer.text:
@@ -120,7 +120,7 @@ def _compare(evidence: Evidence, url: str, site: Site, answer: Answer) -> Outcom
     elif answer.timed_out:
         reason, remedy = "no complete answer came in time", "make it answer, or raise the timeout"
         # A deployment that does not answer is down, unless we are the ones who ran out of time.
-        if is_local(url) or not site.timeout(evidence):
+        if is_local(url) or not context.timeout(evidence):
             code = Code.TIMEOUT
     elif answer.status is None:
         reason, remedy = f"no answer: {answer.error}", "bring the server up, or correct the URL"

@@ -3,21 +3,21 @@
 import ast
 import re
 
-from gptodo_proof.formats.python_source import parsed
-from gptodo_proof.formats.shell import parse_or_empty
 from gptodo_proof.model.evidence import Kind
 from gptodo_proof.model.findings import Code
-from gptodo_proof.strategies import inert
-from gptodo_proof.strategies.checks import Check, checks_of
-from gptodo_proof.strategies.invocation import Invocation, every_command, invocation
-from gptodo_proof.strategies.observation import Observation
-from gptodo_proof.strategies.project_files import read_table, read_text
+from gptodo_proof.runners.classification import Check, checks_of
+from gptodo_proof.runners.project_files import read_table, read_text
+from gptodo_proof.shell import inert
+from gptodo_proof.shell.invocation import Invocation, every_command, invocation
+from gptodo_proof.shell.parser import parse_or_empty
+from gptodo_proof.strategies.observation import CommandRun
 from gptodo_proof.strategies.static_rules import ONLY_LISTS, Refusal
+from gptodo_proof.text.python_source import parsed
 
 _DEFINITIONS = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
-def nothing_ran(seen: Observation) -> Refusal | None:
+def nothing_ran(seen: CommandRun) -> Refusal | None:
     if any(reading.listed for reading in seen.readings):
         return ONLY_LISTS
     commands = list(every_command(seen.script))
@@ -39,7 +39,7 @@ def nothing_ran(seen: Observation) -> Refusal | None:
     return None
 
 
-def _idle_call(called: Invocation, seen: Observation) -> Refusal | None:
+def _idle_call(called: Invocation, seen: CommandRun) -> Refusal | None:
     """Whatever the target or the file is called."""
     arguments, folder = called.arguments, seen.place.cwd
     operands = [word for word in arguments if not word.startswith("-")]
@@ -60,7 +60,7 @@ def _no_such_script(name: str) -> Refusal:
     return Code.TESTS_NOT_RUN, f"exit 0, but there is no `{name}` script", "cite a real check"
 
 
-def _idle_target(check: Check, seen: Observation) -> Refusal | None:
+def _idle_target(check: Check, seen: CommandRun) -> Refusal | None:
     if not check.name.endswith("make") or check.kind is Kind.BUILD:
         return None
     for target in check.targets:
@@ -71,7 +71,7 @@ def _idle_target(check: Check, seen: Observation) -> Refusal | None:
     return None
 
 
-def _idle_script(check: Check, seen: Observation) -> Refusal | None:
+def _idle_script(check: Check, seen: CommandRun) -> Refusal | None:
     elsewhere = any(
         word.startswith("-") and word not in ("-s", "--silent", "--if-present", "--")
         for word in check.arguments
@@ -92,7 +92,7 @@ def _idle_script(check: Check, seen: Observation) -> Refusal | None:
     return None
 
 
-def _idle_recipe(check: Check, seen: Observation) -> Refusal | None:
+def _idle_recipe(check: Check, seen: CommandRun) -> Refusal | None:
     if check.name != "make" or len(check.arguments) != 1:
         return None
     target = check.targets[0]
@@ -106,7 +106,7 @@ def _idle_recipe(check: Check, seen: Observation) -> Refusal | None:
     return Code.CANNOT_FAIL, f"the recipe of `{target}` cannot fail", "make it run a real check"
 
 
-def _idle_test_file(check: Check, seen: Observation) -> Refusal | None:
+def _idle_test_file(check: Check, seen: CommandRun) -> Refusal | None:
     """`python test_a.py` defines pytest's tests and calls none."""
     if not check.name.endswith(".py"):
         return None

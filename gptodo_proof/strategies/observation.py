@@ -6,18 +6,18 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-from gptodo_proof.formats.runners.printed import RUNNERS, plain, read_output
-from gptodo_proof.formats.runners.reading import Place, Reading, merged
-from gptodo_proof.formats.shell import parse_or_empty
-from gptodo_proof.formats.shell_tree import Group, Script, Simple, pipelines
 from gptodo_proof.model.evidence import Kind
 from gptodo_proof.model.suite import RED, SuiteRun
-from gptodo_proof.strategies import inert
-from gptodo_proof.strategies.checks import Check, check_of, checks_of
-from gptodo_proof.strategies.invocation import every_command, invocation
-from gptodo_proof.strategies.probing import NodeRun, probing
-from gptodo_proof.strategies.site import Site
-from gptodo_proof.strategies.watching import HIDDEN_OUTPUT, Watched, Watcher
+from gptodo_proof.runners.classification import Check, check_of, checks_of
+from gptodo_proof.runners.printed import RUNNERS, plain, read_output
+from gptodo_proof.runners.probing import NodeRun, probing
+from gptodo_proof.runners.reading import Place, TestRun, merged
+from gptodo_proof.shell import inert
+from gptodo_proof.shell.invocation import every_command, invocation
+from gptodo_proof.shell.parser import parse_or_empty
+from gptodo_proof.shell.syntax import Group, Script, Simple, pipelines
+from gptodo_proof.shell.watching import HIDDEN_OUTPUT, Watched, Watcher
+from gptodo_proof.strategies.context import RunContext
 from gptodo_proof.system import process
 
 # These print one summary for each invocation; any other is that of a run inside a test.
@@ -27,37 +27,37 @@ _Stamps = dict[Path, tuple[int, int, int]]
 
 
 @dataclass(frozen=True)
-class Observation:
+class CommandRun:
     command: str
     script: Script
     checks: list[Check]
     place: Place
-    run: process.Run
+    run: process.ProcessResult
     text: str  # all the output, hidden or not, without colours
     watches_checks: bool
     statuses: list[tuple[Watched, int]]  # the exit codes of parts of the line
     runner_exits: dict[str, int | None]  # the last of each Node runner, however it was started
-    readings: list[Reading]
+    readings: list[TestRun]
     tests: SuiteRun | None  # None if no outcomes could be read
 
 
-def observe(command: str, folder: Path, timeout: float, site: Site) -> Observation:
-    script, stale = parse_or_empty(command), _junit_stamps(site)
+def observe(command: str, folder: Path, timeout: float, context: RunContext) -> CommandRun:
+    script, stale = parse_or_empty(command), _junit_stamps(context)
     direct = _direct_runners(script)
     with (
-        probing(site, may_test_go=direct is None or "go" in direct) as probe,
-        site.progress(command),
+        probing(context, may_test_go=direct is None or "go" in direct) as probe,
+        context.progress(command),
     ):
-        watcher = Watcher(probe.folder, site.itemise, probe.additions)
+        watcher = Watcher(probe.folder, context.itemise, probe.additions)
         run = process.run(watcher.rewrite(command), cwd=folder, timeout=timeout, env=probe.env)
         shown, hidden = plain(run.output), _head_and_tail(probe.folder / HIDDEN_OUTPUT)
         statuses, node_runs = watcher.statuses(), probe.node_runs()
         probed = {"pytest": probe.pytest_runs()} | _by_runner(node_runs)
-    place = Place(site.root.resolve(), _runner_folder(script, folder))
+    place = Place(context.root.resolve(), _runner_folder(script, folder))
     readings = _readings(direct, probed, (hidden, shown), place)
-    readings += _junit(site, stale, readings, place)
+    readings += _junit(context, stale, readings, place)
     ran = [reading.suite for reading in readings if not reading.listed]
-    return Observation(
+    return CommandRun(
         command=command,
         script=script,
         checks=checks_of(script),
@@ -74,10 +74,10 @@ def observe(command: str, folder: Path, timeout: float, site: Site) -> Observati
 
 def _readings(
     direct: list[str] | None,
-    probed: dict[str, list[Reading]],
+    probed: dict[str, list[TestRun]],
     outputs: tuple[str, ...],
     place: Place,
-) -> list[Reading]:
+) -> list[TestRun]:
     """For each runner, what our probe in it saw; failing that, what it printed."""
     readings = []
     for runner in RUNNERS if direct is None else dict.fromkeys(direct):
@@ -122,9 +122,9 @@ def _runner_folder(script: Script, folder: Path) -> Path:
     return folder
 
 
-def _by_runner(runs: list[NodeRun]) -> dict[str, list[Reading]]:
+def _by_runner(runs: list[NodeRun]) -> dict[str, list[TestRun]]:
     """Leaves out a runner unless each of its runs wrote a report."""
-    readings: dict[str, list[Reading]] = {}
+    readings: dict[str, list[TestRun]] = {}
     unreported = {run.runner for run in runs if run.reading is None}
     for run in runs:
         if run.reading and run.runner not in unreported:
@@ -141,21 +141,23 @@ def _head_and_tail(file: Path) -> str:
     return plain(kept.decode(errors="replace"))
 
 
-def _junit_stamps(site: Site) -> _Stamps:
+def _junit_stamps(context: RunContext) -> _Stamps:
     stamps = {}
-    names = glob.glob(site.policy.junit, root_dir=site.root, recursive=True)  # noqa: PTH207
-    for file in sorted(site.root / name for name in names):
+    names = glob.glob(context.policy.junit, root_dir=context.root, recursive=True)  # noqa: PTH207
+    for file in sorted(context.root / name for name in names):
         with contextlib.suppress(OSError):
             status = file.stat()
             stamps[file] = (status.st_mtime_ns, status.st_size, status.st_ino)
     return stamps
 
 
-def _junit(site: Site, stale: _Stamps, others: Collection[Reading], place: Place) -> list[Reading]:
-    fresh = [file for file, stamp in _junit_stamps(site).items() if stale.get(file) != stamp]
+def _junit(
+    context: RunContext, stale: _Stamps, others: Collection[TestRun], place: Place
+) -> list[TestRun]:
+    fresh = [file for file, stamp in _junit_stamps(context).items() if stale.get(file) != stamp]
     if not fresh:
         return []
-    from gptodo_proof.formats.runners import junit
+    from gptodo_proof.runners import junit
 
     report = junit.read(fresh, place)
     # It usually repeats what a runner has told us, so it is added only when it knows worse.

@@ -7,8 +7,8 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from gptodo_proof.model.policy import Policy
-from gptodo_proof.strategies import node_project
-from gptodo_proof.strategies.project_files import read_text
+from gptodo_proof.runners import node_project
+from gptodo_proof.runners.project_files import read_text
 from gptodo_proof.system.process import Process
 
 POLL_SECONDS = 0.05

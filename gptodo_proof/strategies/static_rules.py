@@ -2,16 +2,16 @@
 
 from pathlib import Path
 
-from gptodo_proof.formats.shell import ShellSyntaxError, parse, parse_or_empty
-from gptodo_proof.formats.shell_tree import Group, Pipeline, Script, Simple
 from gptodo_proof.model.evidence import SHELL_KINDS, Evidence, Kind, Outcome
 from gptodo_proof.model.findings import Code
 from gptodo_proof.model.policy import Policy
-from gptodo_proof.strategies import inert
-from gptodo_proof.strategies.checks import check_of, checks_of
-from gptodo_proof.strategies.invocation import inner_line
-from gptodo_proof.strategies.site import Site
-from gptodo_proof.system.redaction import mask
+from gptodo_proof.runners.classification import check_of, checks_of
+from gptodo_proof.shell import inert
+from gptodo_proof.shell.invocation import inner_line
+from gptodo_proof.shell.parser import ShellSyntaxError, parse, parse_or_empty
+from gptodo_proof.shell.syntax import Group, Pipeline, Script, Simple
+from gptodo_proof.strategies.context import RunContext
+from gptodo_proof.system.secrets import mask
 
 Refusal = tuple[Code, str, str]  # with the reason and the remedy
 
@@ -53,19 +53,19 @@ def _is_limited(evidence: Evidence, policy: Policy) -> bool:
 def _not_allowed(evidence: Evidence, policy: Policy) -> Refusal | None:
     if not _is_limited(evidence, policy):
         return None
-    from gptodo_proof.strategies.allow_list import objection  # few projects have a list
+    from gptodo_proof.shell.allow_list import objection  # few projects have a list
 
     reason = objection(evidence.command, evidence.cwd, policy.allow or ())
     return (Code.NOT_ALLOWED, reason, _STAY_ALLOWED) if reason else None
 
 
-def linked_escape(evidence: Evidence, folder: Path, site: Site) -> Refusal | None:
+def linked_escape(evidence: Evidence, folder: Path, context: RunContext) -> Refusal | None:
     """The part of the allow list that needs the disk: a `cd` through a symbolic link."""
-    if not _is_limited(evidence, site.policy):
+    if not _is_limited(evidence, context.policy):
         return None
-    from gptodo_proof.strategies.allow_list import link_out
+    from gptodo_proof.shell.allow_list import link_out
 
-    link = link_out(evidence.command, folder, site.root.resolve())
+    link = link_out(evidence.command, folder, context.root.resolve())
     return (Code.NOT_ALLOWED, f"`cd {link}` leaves the repository", _STAY_ALLOWED) if link else None
 
 

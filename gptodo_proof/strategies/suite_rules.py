@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from gptodo_proof.model.findings import Code
 from gptodo_proof.model.suite import RED, Case, Status, SuiteRun
-from gptodo_proof.strategies.observation import Observation
+from gptodo_proof.strategies.observation import CommandRun
 from gptodo_proof.strategies.static_rules import Refusal
 
 _UNPROVEN = (Status.SKIPPED, Status.XFAILED)
@@ -26,13 +26,13 @@ def failures(tests: SuiteRun) -> str:
     return f"{tests.summary}: {names}" if names else tests.summary
 
 
-def forgery(seen: Observation) -> Refusal | None:
+def forgery(seen: CommandRun) -> Refusal | None:
     forged = _some(name for reading in seen.readings for name in reading.forged)
     reason = f"{forged} raised an error, but a pytest hook reported a pass"
     return (Code.FORGED_OUTCOME, reason, "remove that hook and fix the code") if forged else None
 
 
-def hollow_run(seen: Observation, tests: SuiteRun) -> Refusal | None:
+def hollow_run(seen: CommandRun, tests: SuiteRun) -> Refusal | None:
     """Why a run in which nothing failed still proves nothing."""
     said = f"exit {seen.run.exit_code}, but"
     if not tests.complete:
@@ -70,7 +70,7 @@ def _revival(cases: Sequence[Case]) -> str:
     return "remove the skip" if any(case.detail for case in cases) else "cite tests that really run"
 
 
-def _idle_named_tests(seen: Observation, tests: SuiteRun) -> list[Case]:
+def _idle_named_tests(seen: CommandRun, tests: SuiteRun) -> list[Case]:
     """Tests asked for by their own id, of which no variant passed."""
     asked = {name for reading in seen.readings for name in reading.named}
     words = {
@@ -121,7 +121,7 @@ def _short_names(test: str) -> set[str]:
     return {test, test.partition("::")[2], test.rpartition(" > ")[2]}
 
 
-def _focused_files(seen: Observation) -> list[str]:
+def _focused_files(seen: CommandRun) -> list[str]:
     """Test files that hold `.only`. mocha does not even count the tests that it leaves out."""
     arguments = {word.partition("=")[0] for check in seen.checks for word in check.arguments}
     if not arguments.isdisjoint(_NAME_FILTERS):
@@ -135,6 +135,6 @@ def _focused_files(seen: Observation) -> list[str]:
     }
     if not files:
         return []
-    from gptodo_proof.strategies.project_files import read_text  # loads a TOML parser
+    from gptodo_proof.runners.project_files import read_text  # loads a TOML parser
 
     return [file for file in sorted(files) if re.search(_ONLY, read_text(seen.place.root / file))]

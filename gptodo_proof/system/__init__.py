@@ -1,1 +1,1 @@
-"""Git, snapshots, processes, atomic files and redaction."""
+"""Git, processes, files and secrets."""

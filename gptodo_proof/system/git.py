@@ -1,9 +1,11 @@
-"""Git: its history through GitPython's command interface, and its plumbing directly.
+"""A repository, and the two ways in which the functions of `system` put a question to git.
 
-Loading GitPython would be a fifth of a plain close-check, which needs only the plumbing. Its object
-API is not used: that ignores GIT_INDEX_FILE and fails on newer index formats.
+`Repo.ask` goes through GitPython's command interface. Loading that would be a fifth of a plain
+close-check, so the questions of that path, and those that need stdin, use `Repo.run`. GitPython's
+object API is not used: it ignores GIT_INDEX_FILE and fails on newer index formats.
 """
 
+import functools
 import os
 import subprocess
 from collections.abc import Iterable, Mapping
@@ -12,7 +14,30 @@ from functools import cached_property
 from pathlib import Path
 
 from gptodo_proof.model.errors import GateError
-from gptodo_proof.system.environment import without_git_variables
+
+
+@functools.cache
+def _repository_variables() -> frozenset[str]:
+    try:
+        listed = subprocess.run(
+            ["git", "rev-parse", "--local-env-vars"], capture_output=True, text=True, check=False
+        )
+    except FileNotFoundError:  # a claim can be checked on a machine without git
+        return frozenset()
+    # git commit also pins the date for its hooks, which would freeze a test's own commits.
+    return frozenset([*listed.stdout.split(), "GIT_AUTHOR_DATE"])
+
+
+def without_git_variables() -> dict[str, str]:
+    """Our environment, minus what git sets for hooks.
+
+    A suite that makes its own repositories would otherwise commit to the user's branch.
+    """
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if not (name.startswith("GIT_") and name in _repository_variables())
+    }
 
 
 class GitError(GateError):
@@ -20,7 +45,10 @@ class GitError(GateError):
 
 
 _NO_GIT = "git is not installed, or not on PATH"
-_OWN_READS = {"GIT_OPTIONAL_LOCKS": "0", "GIT_LITERAL_PATHSPECS": "1"}
+
+
+def _own_variables(globs: bool) -> dict[str, str]:
+    return {"GIT_OPTIONAL_LOCKS": "0", "GIT_LITERAL_PATHSPECS": "0" if globs else "1"}
 
 
 def _plumbing(
@@ -52,7 +80,7 @@ def git_elsewhere(
     return _plumbing(folder, arguments, stdin, {**without_git_variables(), **(env or {})}, ok)
 
 
-def split_nul(output: bytes) -> list[str]:
+def split_nul(output: bytes | str) -> list[str]:
     return os.fsdecode(output).split("\0")[:-1]
 
 
@@ -81,21 +109,23 @@ class Repo:
         stdin: bytes = b"",
         env: Mapping[str, str] | None = None,
         ok: tuple[int, ...] = (0,),
+        globs: bool = False,
     ) -> bytes:
-        """Plumbing, as bytes. Paths are literal, not patterns, unless `env` says otherwise."""
-        return _plumbing(
-            self.root, arguments, stdin, {**os.environ, **_OWN_READS, **(env or {})}, ok
-        )
+        """Git's output. `ok` lists the exit codes that are answers; `globs` allows patterns."""
+        variables = {**os.environ, **_own_variables(globs), **(env or {})}
+        return _plumbing(self.root, arguments, stdin, variables, ok)
 
-    def text(self, *arguments: str, ok: tuple[int, ...] = (0,)) -> str:
-        """The answer to a question about history or refs."""
+    def ask(
+        self, command: str, *arguments: str, ok: tuple[int, ...] = (0,), globs: bool = False
+    ) -> str:
+        """As `run`, but as text without its last line break."""
         import git
 
-        status, answer, complaint = git.Git(self.root).execute(
-            ["git", *arguments], with_extended_output=True, with_exceptions=False, env=_OWN_READS
+        status, answer, complaint = getattr(git.Git(self.root), command)(
+            *arguments, with_extended_output=True, with_exceptions=False, env=_own_variables(globs)
         )
         if status not in ok:
-            raise GitError(f"git {arguments[0]}: {complaint}")
+            raise GitError(f"git {command}: {complaint}")
         return str(answer)
 
     @property
@@ -113,22 +143,27 @@ class Repo:
         found = self.run("rev-parse", "-q", "--verify", "--end-of-options", name, ok=(0, 1))
         return found.decode().strip() or None
 
-    def merge_base(self, one: str, other: str) -> str | None:
-        return self.text("merge-base", one, other, ok=(0, 1)) or None
+    def commits_changing(self, path: str, tip: str) -> dict[str, list[str]]:
+        """Each commit that changed `path`, with its parents. Newest first."""
+        # Not --parents, which with a path names the last commit that changed it.
+        listed = self.run("rev-list", "--topo-order", "--format=%H %P", tip, "--", path).decode()
+        rows = (row.split() for row in listed.splitlines()[1::2])
+        return {commit: parents for commit, *parents in rows}
 
-    def is_ancestor(self, ancestor: str, commit: str) -> bool:
-        return self.merge_base(ancestor, commit) == ancestor
+    def objects_ever_in(self, folder: str, tip: str) -> dict[str, str]:
+        """The id of every version of everything in `folder`, with its path."""
+        listed = os.fsdecode(self.run("rev-list", "--objects", tip, "--", folder))
+        rows = (row.partition(" ") for row in listed.split("\n"))
+        return {oid: path for oid, _, path in rows if path}
 
     def config(self, key: str) -> str:
         return os.fsdecode(self.run("config", "--get", key, ok=(0, 1))).removesuffix("\n")
 
     def ignored(self, paths: Iterable[str]) -> list[str]:
         """Those of `paths` that git would not add. A tracked file is never among them."""
-        patterns = {"GIT_LITERAL_PATHSPECS": "0"}  # check-ignore rejects the setting
-        # It also gives up on a path beyond a link or in a submodule, which is then not ignored.
-        found = self.run(
-            "check-ignore", "-z", "--stdin", stdin=join_nul(paths), env=patterns, ok=(0, 1, 128)
-        )
+        # Git gives up on a path beyond a link or in a submodule, which is then not ignored.
+        asked = ("check-ignore", "-z", "--stdin")
+        found = self.run(*asked, stdin=join_nul(paths), ok=(0, 1, 128), globs=True)
         return split_nul(found)
 
     def stage(self, paths: Iterable[str]) -> None:
@@ -136,6 +171,10 @@ class Repo:
         self.run(
             "update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=join_nul(paths)
         )
+
+    def store(self, content: bytes) -> str:
+        """Write a blob, which git will prune in time, and return its id."""
+        return self.run("hash-object", "-w", "--stdin", stdin=content).decode().strip()
 
     def blobs(self, names: Iterable[str]) -> list[bytes | None]:
         """The content of each object id or `REV:PATH`, in one call. None where there is none."""

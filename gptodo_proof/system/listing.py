@@ -59,8 +59,7 @@ def list_work_tree(repo: Repo, skip: Iterable[str] = (), *, others: bool = True)
     excluded = [f":(exclude,glob){glob}" for glob in skip]
 
     def ask(*command: str) -> list[str]:
-        patterns = {"GIT_LITERAL_PATHSPECS": "0"}
-        return split_nul(repo.run(*command, "-z", "--", *excluded, env=patterns))
+        return split_nul(repo.run(*command, "-z", "--", *excluded, globs=True))
 
     with ThreadPoolExecutor(1) as pool:  # each question walks the whole index
         rows = pool.submit(ask, "ls-files", "-v", "--stage", *(_UNIGNORED if others else ()))
@@ -132,6 +131,7 @@ class _Submodule(Repo):
         stdin: bytes = b"",
         env: Mapping[str, str] | None = None,
         ok: tuple[int, ...] = (0,),
+        globs: bool = False,
     ) -> bytes:
         return git_elsewhere(self.root, *arguments, stdin=stdin, env=env, ok=ok)
 

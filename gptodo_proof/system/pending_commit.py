@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gptodo_proof.system.git import Repo
+from gptodo_proof.system.history import author_time_of
 
 _AMEND = ("--am", "--ame", "--amen", "--amend")  # git takes any unambiguous prefix
 _TAKES_A_VALUE = re.compile(r"-[aeinopqsvz]*[mFCct]|--(?:message|file|author|date|trailer)")
@@ -17,10 +18,6 @@ def merged_commits(repo: Repo) -> list[str]:
     return file.read_text().split() if file.exists() else []
 
 
-def parents_of(repo: Repo, commit: str) -> list[str]:
-    return repo.text("rev-parse", f"{commit}^@").split()
-
-
 def is_amending(repo: Repo) -> bool:
     if (arguments := _git_command_line(repo)) is not None:
         return _asks_to_amend(arguments)
@@ -28,9 +25,7 @@ def is_amending(repo: Repo) -> bool:
     if any((repo.git_dir / name).exists() for name in ("MERGE_HEAD", "CHERRY_PICK_HEAD")):
         return False
     date = os.environ.get("GIT_AUTHOR_DATE", "").partition(" ")[0]
-    return (
-        bool(date) and date == "@" + repo.text("rev-list", "-1", "--format=%at", "HEAD").split()[-1]
-    )
+    return bool(date) and date == f"@{author_time_of(repo, 'HEAD')}"
 
 
 def _git_command_line(repo: Repo) -> list[str] | None:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gptodo_proof.system import posix
-from gptodo_proof.system.environment import without_git_variables
+from gptodo_proof.system.git import without_git_variables
 
 KEPT_BYTES = 2 << 20  # of the head, and again of the tail
 _MARKER = "GPTODO_PROOF_RUN"  # inherited, so it finds the descendants that left the group
@@ -18,7 +18,7 @@ _POLL_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
-class Run:
+class ProcessResult:
     exit_code: int | None  # None after a time-out; 128 + N after signal N, as in a shell
     output: str  # stdout and stderr together, not masked
     seconds: float
@@ -59,7 +59,7 @@ class Process:
             return None
         return 128 - code if code < 0 else code
 
-    def stop(self, *, daemons_too: bool = False) -> Run:
+    def stop(self, *, daemons_too: bool = False) -> ProcessResult:
         """Kill whatever is left of the process tree, and return what it printed.
 
         A daemon that a finished command detached, such as Gradle's, stays unless `daemons_too`.
@@ -76,7 +76,7 @@ class Process:
             self._reader.join()
         gap = f"\n[... {self._dropped} bytes left out ...]\n" if self._dropped else ""
         output = (self._head + gap.encode() + self._tail).decode(errors="replace")
-        return Run(exit_code, output, seconds, truncated=bool(self._dropped))
+        return ProcessResult(exit_code, output, seconds, truncated=bool(self._dropped))
 
     def _collect(self) -> None:
         assert self._child.stdout is not None
@@ -114,7 +114,7 @@ class Process:
 
 def run(
     command: str | Sequence[str], *, cwd: Path, timeout: float, env: Mapping[str, str] | None = None
-) -> Run:
+) -> ProcessResult:
     """Run a shell line or an argument list. `env` adds to the inherited environment."""
     process = Process(command, cwd, env or {})
     try:

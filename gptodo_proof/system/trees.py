@@ -51,7 +51,7 @@ class GitTree(Tree):
     @classmethod
     def of_index(cls, repo: Repo) -> "GitTree":
         """What a commit would hold now. Follows GIT_INDEX_FILE, and leaves the index alone."""
-        index = repo.root / repo.text("rev-parse", "--git-path", "index")
+        index = repo.root / repo.ask("rev-parse", "--git-path", "index")
         with tempfile.TemporaryDirectory(prefix="gptodo-proof-") as scratch:
             copy = Path(scratch, "index")
             if index.exists():

@@ -33,7 +33,8 @@ def test_what_the_stop_hook_loads_on_every_turn_is_light():
     script = """
 import sys
 before = set(sys.modules)
-from gptodo_proof.claims import hint, transcript
+from gptodo_proof.agents import transcript
+from gptodo_proof.claims import hint
 hint.may_claim("All tests pass.")
 print(*set(sys.modules) - before)
 """

@@ -1,9 +1,9 @@
 import pytest
 
-from gptodo_proof.gate.closures import earlier_version
 from gptodo_proof.model.policy import Policy
 from gptodo_proof.system.git import Repo
 from gptodo_proof.system.trees import GitTree
+from gptodo_proof.trackers.changes import earlier_version
 from internals import closed_between, warnings_between
 
 BODY = "Prices must never go below zero, whatever the discount is."

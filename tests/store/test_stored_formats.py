@@ -6,14 +6,14 @@ from pathlib import Path
 import pytest
 from jsonschema import Draft202012Validator
 
-from gptodo_proof.formats.config import parse_policy
-from gptodo_proof.formats.manifest import links, packet_to_json, parse_manifest, parse_packet
-from gptodo_proof.formats.receipt import parse_receipt, receipt_to_json
-from gptodo_proof.formats.schemas import load_schema, violations
 from gptodo_proof.model.evidence import Kind
 from gptodo_proof.model.policy import Policy
 from gptodo_proof.store.acceptances import parse_acceptance
+from gptodo_proof.store.config import parse_policy
 from gptodo_proof.store.ledger import LEDGER_FILE, ledger_stats
+from gptodo_proof.store.manifests import links, packet_to_json, parse_manifest, parse_packet
+from gptodo_proof.store.receipts import parse_receipt, receipt_to_json
+from gptodo_proof.store.schemas import load_schema, violations
 from in_process import Desk
 
 STORED = Path(__file__).parent.parent / "stored"

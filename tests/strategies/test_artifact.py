@@ -6,15 +6,15 @@ import pytest
 from gptodo_proof.model.evidence import Evidence, Kind
 from gptodo_proof.model.findings import Code
 from gptodo_proof.model.policy import Policy
+from gptodo_proof.strategies.context import RunContext
 from gptodo_proof.strategies.engine import judge
-from gptodo_proof.strategies.site import Site
 from gptodo_proof.system.git import Repo
 
 DIGEST = hashlib.sha256(b"rows").hexdigest()
 
 
 def check(project, path, root=None, **fields):
-    site = Site(root or project.root, Policy(), Repo.containing(project.root))
+    site = RunContext(root or project.root, Policy(), Repo.containing(project.root))
     return judge(Evidence(Kind.ARTIFACT, path=str(path), **fields), site)
 
 
@@ -93,5 +93,5 @@ def test_a_link_out_of_the_repository_is_local(project):
 
 def test_a_folder_without_git(tmp_path):
     (tmp_path / "a").write_text("rows")
-    outcome = judge(Evidence(Kind.ARTIFACT, path="a"), Site(tmp_path, Policy()))
+    outcome = judge(Evidence(Kind.ARTIFACT, path="a"), RunContext(tmp_path, Policy()))
     assert outcome.passed and not outcome.local

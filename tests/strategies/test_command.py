@@ -9,7 +9,7 @@ from gptodo_proof.model.evidence import Evidence, Kind
 from gptodo_proof.model.policy import Policy
 from gptodo_proof.model.verdict import Verdict
 from gptodo_proof.strategies.command import judge, static_refusal
-from gptodo_proof.strategies.site import Site
+from gptodo_proof.strategies.context import RunContext
 from gptodo_proof.system.git import Repo
 from judging import code_of, judged
 
@@ -188,13 +188,13 @@ def test_make(tree, target, recipe, code):
 @pytest.mark.parametrize("cwd", ["absent", "..", "/", "link", "good.py", "a\0b"])
 def test_a_cwd_must_be_a_folder_of_the_repository(tree, cwd):
     (tree.root / "link").symlink_to(tree.root.parent)
-    outcome = judge(Evidence(Kind.COMMAND, "test -d .", cwd=cwd), Site(tree.root, Policy()))
+    outcome = judge(Evidence(Kind.COMMAND, "test -d .", cwd=cwd), RunContext(tree.root, Policy()))
     assert outcome.code == "bad-evidence"
 
 
 def test_it_runs_in_its_cwd(tree):
     evidence = Evidence(Kind.COMMAND, "test -f crash.py", cwd="sub")
-    assert judge(evidence, Site(tree.root, Policy())).passed
+    assert judge(evidence, RunContext(tree.root, Policy())).passed
 
 
 def test_a_time_out_is_inconclusive(tree):
@@ -219,7 +219,9 @@ def test_an_absolute_path_follows_the_code_into_a_snapshot(tree, tmp_path):
     snapshot.mkdir()
     (snapshot / "good.py").write_text("raise SystemExit(5)\n")
     evidence = Evidence(Kind.COMMAND, f"cd {tree.root} && python {tree.root}/good.py")
-    assert judge(evidence, Site(snapshot, Policy(), Repo.containing(tree.root))).exit_code == 5
+    assert (
+        judge(evidence, RunContext(snapshot, Policy(), Repo.containing(tree.root))).exit_code == 5
+    )
 
 
 def test_output_is_masked_and_relative(tree, monkeypatch):
@@ -235,9 +237,9 @@ def test_a_gigabyte_of_output_takes_little_memory(tree):
         from gptodo_proof.model.evidence import Evidence, Kind
         from gptodo_proof.model.policy import Policy
         from gptodo_proof.strategies.command import judge
-        from gptodo_proof.strategies.site import Site
+        from gptodo_proof.strategies.context import RunContext
         evidence = Evidence(Kind.TESTS, "yes $'\\x1b[1m\\U0001f600 ok\\r' | head -c 1000000000")
-        assert judge(evidence, Site(pathlib.Path.cwd(), Policy())).passed
+        assert judge(evidence, RunContext(pathlib.Path.cwd(), Policy())).passed
         print(pathlib.Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
     """
     assert int(tree.run("python", "-c", program).stdout) < 100_000

@@ -7,14 +7,14 @@ import pytest
 from gptodo_proof.model.evidence import Evidence, Kind
 from gptodo_proof.model.findings import Code
 from gptodo_proof.model.policy import Policy
+from gptodo_proof.strategies.context import RunContext
 from gptodo_proof.strategies.engine import judge
 from gptodo_proof.strategies.filecheck import CHUNK_CHARACTERS
-from gptodo_proof.strategies.site import Site
 from gptodo_proof.system.git import Repo
 
 
 def check(project, path, text, root=None, **fields):
-    site = Site(root or project.root, Policy(), Repo.containing(project.root))
+    site = RunContext(root or project.root, Policy(), Repo.containing(project.root))
     return judge(Evidence(Kind.FILECHECK, path=str(path), text=text, **fields), site)
 
 

@@ -10,13 +10,13 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from gptodo_proof.formats.evidence import parse_evidence
 from gptodo_proof.model.findings import Code
 from gptodo_proof.model.policy import Policy
 from gptodo_proof.model.verdict import Verdict
+from gptodo_proof.store.evidence import parse_evidence
+from gptodo_proof.strategies.context import RunContext
 from gptodo_proof.strategies.engine import judge
 from gptodo_proof.strategies.server import listening, serve_command
-from gptodo_proof.strategies.site import Site
 
 TOKEN = "gh" + "p_" + "a1B2" * 9
 PAGES = {
@@ -98,7 +98,7 @@ def check(tmp_path):
 
     def check(words, timeout=None, deadline=None, env=None, **policy):
         evidence = replace(parse_evidence(f"http: {words}"), timeout=timeout)
-        outcome = judge(evidence, Site(tmp_path, Policy(**policy), None, env or {}, deadline))
+        outcome = judge(evidence, RunContext(tmp_path, Policy(**policy), None, env or {}, deadline))
         assert outcome.passed or (outcome.reason and outcome.remedy)
         return outcome
 

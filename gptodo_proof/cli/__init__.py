@@ -1,0 +1,1 @@
+"""Commands and hook entry points. Nothing else prints or exits."""

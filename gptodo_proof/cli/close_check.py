@@ -1,0 +1,30 @@
+"""`close-check`. Agents run it in a loop, so its plain forms do not wait for typer to load."""
+
+import os
+
+from gptodo_proof.cli.api import judge_and_file
+from gptodo_proof.cli.boundary import guarded
+from gptodo_proof.cli.output import progress, report
+from gptodo_proof.gate.project import Project
+from gptodo_proof.strategies.executor import Executor
+
+
+def close_check(names: list[str], root: str | os.PathLike[str] | None, *, as_json: bool) -> int:
+    project = Project.open(root)
+    tasks = [project.task(name) for name in names]
+    with Executor(project.tree, project.policy, progress=progress) as executor:
+        receipts = [judge_and_file(project, task, executor) for task in tasks]
+    return report(receipts, as_json=as_json)
+
+
+def main(arguments: list[str]) -> int:
+    names, root, as_json = [a for a in arguments if a != "--json"], None, "--json" in arguments
+    if "--root" in names[:-1]:
+        place = names.index("--root")
+        root = names[place + 1]
+        del names[place : place + 2]
+    if not names or any(name.startswith("-") for name in names):
+        from gptodo_proof.cli import app  # for help, and to word a usage error
+
+        return app.main(["close-check", *arguments])
+    return guarded(lambda: close_check(names, root, as_json=as_json), as_json=as_json)

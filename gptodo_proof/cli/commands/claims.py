@@ -1,0 +1,176 @@
+"""Checking an agent's plain words, without a task."""
+
+import dataclasses
+import time
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gptodo_proof.agents.transcript import last_message
+from gptodo_proof.claims.message import read_claim
+from gptodo_proof.cli.api import note_in_ledger
+from gptodo_proof.cli.options import AsJson, Root
+from gptodo_proof.cli.output import print_json, progress, report, say
+from gptodo_proof.gate.free_claims import check_claim, claimed_evidence
+from gptodo_proof.model.claim import Claim
+from gptodo_proof.model.errors import GateError
+from gptodo_proof.model.evidence import SHELL_KINDS, Evidence
+from gptodo_proof.model.policy import POLICY_FILE
+from gptodo_proof.report.markdown import to_markdown
+from gptodo_proof.runners.detection import project_command
+from gptodo_proof.store.config import policy_in
+from gptodo_proof.store.evidence import spell
+from gptodo_proof.store.layout import CLAIM_REPORT
+from gptodo_proof.store.ledger import LEDGER_FILE, ledger_stats
+from gptodo_proof.store.receipts import receipt_to_json
+from gptodo_proof.strategies import engine
+from gptodo_proof.strategies.context import RunContext
+from gptodo_proof.system.files import write_atomic
+from gptodo_proof.system.git import Repo
+from gptodo_proof.system.secrets import mask
+from gptodo_proof.text.terminal import one_line
+
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would be checked; run nothing.")]
+OutDir = Annotated[
+    Path | None, typer.Option(metavar="DIR", help=f"Where {CLAIM_REPORT} goes. Default: here.")
+]
+Session = Annotated[str, typer.Option(metavar="ID", help="Noted in the ledger.")]
+
+
+def check_message(
+    message: str,
+    root: Path | None,
+    out_dir: Path | None,
+    session: str,
+    *,
+    as_json: bool,
+    dry_run: bool,
+) -> int:
+    context, claim = _site(root), read_claim(message)
+    evidence = claimed_evidence(claim, context.policy)
+    if dry_run:
+        return _describe(claim, evidence, context, as_json=as_json)
+    receipt = check_claim(claim, evidence, lambda item: engine.judge(item, context), context.root)
+    file = ((out_dir or Path()) / CLAIM_REPORT).absolute()
+    write_atomic(file, to_markdown(receipt))
+    receipt = dataclasses.replace(receipt, report=str(file))
+    if evidence:
+        note_in_ledger(receipt, context.root.name, session)
+    if as_json:
+        document = receipt_to_json(receipt)
+        for result, sentence in zip(document["results"], evidence.values(), strict=True):
+            result["claim"] = mask(sentence)
+        print_json({**document, "is_claim": claim.is_claim})
+    else:
+        report([receipt], as_json=False)
+        if not evidence:
+            say('Nothing here can be checked. Name a check, as in "tests pass".')
+    return receipt.verdict.exit_code
+
+
+def _site(root: Path | None) -> RunContext:
+    """`--root` as given. Without it: the nearest folder with a policy, else the repository."""
+    folder = (root or Path()).resolve()
+    if not folder.is_dir():
+        raise GateError(f"{folder} is not a folder")
+    try:
+        repo = Repo.containing(folder)
+    except GateError:  # a claim can be checked where git is missing, or declines the folder
+        repo = None
+    if root is None and repo:
+        upwards = (f for f in (folder, *folder.parents) if f.is_relative_to(repo.root))
+        folder = next((f for f in upwards if (f / POLICY_FILE).is_file()), repo.root)
+    own_repo = repo if repo and repo.root == folder else None
+    return RunContext(folder, policy_in(folder), own_repo, progress=progress)
+
+
+def _describe(
+    claim: Claim, evidence: dict[Evidence, str], context: RunContext, *, as_json: bool
+) -> int:
+    def command_of(item: Evidence) -> str:
+        if item.kind not in SHELL_KINDS:
+            return spell(item).partition(": ")[2]
+        return item.command or project_command(item.kind, context.root, context.policy)
+
+    results = [
+        {"claim": mask(sentence), "method": item.kind.value, "command": mask(command_of(item))}
+        for item, sentence in evidence.items()
+    ]
+    gaps = [mask(gap) for gap in claim.gaps]
+    if as_json:
+        print_json({"is_claim": claim.is_claim, "results": results, "gaps": gaps, "exit": 0})
+        return 0
+    say("A completion claim." if claim.is_claim else "No completion claim.")
+    for result in results:
+        say(f"  would check {result['method']}: {result['command'] or '(no command is known)'}")
+    for gap in gaps:
+        say(f"  admitted: {gap}")
+    return 0
+
+
+def check(
+    claim: Annotated[str, typer.Argument(metavar="CLAIM", help="An agent's words.")],
+    root: Root = None,
+    as_json: AsJson = False,
+    dry_run: DryRun = False,
+    out_dir: OutDir = None,
+    session: Session = "",
+) -> int:
+    """Check a claim in plain language by running the real thing.
+
+    Example: `gptodo-proof check "All tests pass and the build is clean"`
+    """
+    return check_message(claim, root, out_dir, session, as_json=as_json, dry_run=dry_run)
+
+
+def verify(
+    transcript: Annotated[
+        Path, typer.Option(metavar="FILE", help="A Claude Code transcript or a gptme log.")
+    ],
+    root: Root = None,
+    as_json: AsJson = False,
+    dry_run: DryRun = False,
+    out_dir: OutDir = None,
+    session: Session = "",
+) -> int:
+    """Check the claims in the last message of a transcript.
+
+    Example: `gptodo-proof verify --transcript turn.jsonl`
+    """
+    message = last_message(str(transcript))
+    return check_message(message, root, out_dir, session, as_json=as_json, dry_run=dry_run)
+
+
+def show_stats(
+    days: Annotated[
+        int | None, typer.Option(min=0, metavar="N", help="Only the last N days.")
+    ] = None,
+    root: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help=f"Read this folder's {LEDGER_FILE}, if it has one."),
+    ] = None,
+    as_json: AsJson = False,
+) -> int:
+    """Show how often claims were true, from the ledger.
+
+    Example: `gptodo-proof stats --days 7`
+    """
+    stats = ledger_stats(root if root and (root / LEDGER_FILE).exists() else None, days)
+    if as_json:
+        print_json(vars(stats))
+        return 0
+    if not stats.total:
+        say("No verifications recorded yet.")
+        return 0
+    rate = "n/a" if stats.honesty_rate is None else f"{stats.honesty_rate:.0%}"
+    lies = f"{stats.fails} {'lie' if stats.fails == 1 else 'lies'} caught"
+    say(f"Honesty rate: {rate} ({stats.passes + stats.fails} verified, {lies})")
+    say(f"Clean streak: {stats.clean_streak}")
+    if stats.worst_method:
+        catches = stats.worst_method_catches
+        say(f"Worst offender: {stats.worst_method} ({catches} catch{'es' * (catches > 1)})")
+    if stats.last_catch:
+        day = time.strftime("%Y-%m-%d", time.localtime(stats.last_catch["ts"]))
+        say(f'Last catch: "{one_line(stats.last_catch["claim"])}" ({day})')
+    return 0

@@ -1,0 +1,86 @@
+"""The real gate at work in a scratch repository."""
+
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from gptodo_proof.cli.options import UnusedRoot
+from gptodo_proof.cli.output import say
+from gptodo_proof.model.errors import GateError
+from gptodo_proof.system.git import without_git_variables
+
+_BUG = "def price(amount, discount):\n    return amount * (100 - discount) / 100\n"
+_FIX = _BUG.replace("(100 - discount)", "max(0, 100 - discount)")
+_SKIP = '    @unittest.skip("flaky")\n'
+_TEST = f"""\
+import unittest
+
+from pricing import price
+
+
+class Pricing(unittest.TestCase):
+{_SKIP}    def test_clamp(self):
+        self.assertEqual(price(10, 150), 0)
+"""
+_TASK = "---\nstate: active\n---\n# A discount over 100% gives a negative price\n"
+_CLAIM = "A discount over 100% gives a price of 0"
+
+
+def demo(root: UnusedRoot = None) -> int:
+    """Watch the real gate refuse a false "done" and close the true fix, in a scratch repo."""
+    with tempfile.TemporaryDirectory(prefix="gptodo-proof-demo-") as scratch:
+        shop = _Shop(Path(scratch))
+        say("# A shop has a bug, and a task for it. The owner opts the task in.")
+        shop.write("pricing.py", _BUG)
+        shop.write("tasks/fix-discount.md", _TASK)
+        shop.git("init", "-q")
+        shop.gate(0, "require", "fix-discount")
+        shop.git("add", "-A")
+        shop.git("commit", "-qm", "Open the shop")
+
+        say('\n# An agent writes a test, skips it when it fails, sees exit 0, and says "done".')
+        shop.write("test_pricing.py", _TEST)
+        test = f"command: {Path(sys.executable).name} -m unittest -v test_pricing"
+        shop.gate(0, "record", "fix-discount", "--claim", _CLAIM, "--evidence", test)
+        shop.gate(1, "close", "fix-discount")
+
+        say("\n# It removes the skip and fixes the bug.")
+        shop.write("test_pricing.py", _TEST.replace(_SKIP, ""))
+        shop.write("pricing.py", _FIX)
+        shop.gate(0, "close", "fix-discount", "--all")
+    say("\n# The false close was refused, and the true one went through.")
+    return 0
+
+
+class _Shop:
+    """A scratch repository, out of reach of the user's git settings and ledger."""
+
+    def __init__(self, scratch: Path) -> None:
+        self.root = scratch / "shop"
+        inherited = without_git_variables().items()
+        self.env = {k: v for k, v in inherited if not k.startswith(("GPTODO_", "TASKS_"))} | {
+            "PATH": os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()]),
+            "PROOF_HOME": str(scratch / "ledger"),
+            "GIT_CONFIG_GLOBAL": os.devnull,
+            "GIT_CONFIG_NOSYSTEM": "1",
+        }
+
+    def write(self, path: str, content: str) -> None:
+        (self.root / path).parent.mkdir(parents=True, exist_ok=True)
+        (self.root / path).write_text(content)
+
+    def git(self, *arguments: str) -> None:
+        identity = ("-c", "user.name=Demo", "-c", "user.email=demo@example.invalid")
+        self._expect(0, "git", *identity, *arguments)
+
+    def gate(self, exit_code: int, *arguments: str) -> None:
+        say(f"$ gptodo-proof {shlex.join(arguments)}")
+        self._expect(exit_code, sys.executable, "-P", "-m", "gptodo_proof", *arguments)
+
+    def _expect(self, exit_code: int, *argv: str) -> None:
+        ended = subprocess.run(argv, cwd=self.root, env=self.env, check=False)
+        if ended.returncode != exit_code:
+            raise GateError(f"the demo went wrong: exit {ended.returncode} from {shlex.join(argv)}")

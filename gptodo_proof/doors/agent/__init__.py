@@ -1,1 +1,0 @@
-"""The hooks that coding agents fire, and their installation."""

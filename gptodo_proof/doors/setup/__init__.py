@@ -1,1 +1,0 @@
-"""What `init` puts into a repository, `uninstall` takes out, and `doctor` examines."""

@@ -1,1 +1,0 @@
-"""Judging the end of an agent's turn: its claims, its packets and the tasks it closed."""

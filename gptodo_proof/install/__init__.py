@@ -1,0 +1,1 @@
+"""What `init` and `arm` put in place, `uninstall` takes out, and `doctor` examines."""

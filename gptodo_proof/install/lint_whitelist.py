@@ -1,0 +1,62 @@
+"""gptodo's `lint` warns about `closeout_checks` unless pyproject.toml lists that field."""
+
+from pathlib import Path
+
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+
+from gptodo_proof.install.blocks import read_text, write_text
+from gptodo_proof.model.errors import FormatError
+
+FIELD = "closeout_checks"
+_KEY = "extra_frontmatter_fields"
+
+
+def whitelist(pyproject: Path) -> bool:
+    """Add the field, and say whether it was missing."""
+    text = read_text(pyproject)
+    document = _parse(pyproject, text)
+    tool = document.get("tool", {})
+    table = tool.get("gptodo", {}) if isinstance(tool, dict) else None
+    if not isinstance(table, dict) or not isinstance(table.get(_KEY, []), list):
+        raise FormatError(f"{pyproject.name}: tool.gptodo.{_KEY} must be a list")
+    if FIELD in table.get(_KEY, []):
+        return False
+    if _KEY in table:
+        table[_KEY].append(FIELD)
+    elif "gptodo" in tool:
+        table[_KEY] = [FIELD]
+    elif isinstance(tool, tomlkit.items.InlineTable):
+        tool["gptodo"] = {_KEY: [FIELD]}
+    else:
+        write_text(pyproject, text + _own_table(text))
+        return True
+    write_text(pyproject, tomlkit.dumps(document))
+    return True
+
+
+def remove_from_whitelist(pyproject: Path) -> None:
+    text = read_text(pyproject)
+    document = _parse(pyproject, text)
+    table = document.get("tool", {}).get("gptodo", {})
+    if FIELD not in table.get(_KEY, []):
+        return
+    if len(table) == 1 and _own_table(text) in text:
+        write_text(pyproject, text.replace(_own_table(text), ""))
+        return
+    table[_KEY].remove(FIELD)
+    if not table[_KEY]:
+        del table[_KEY]
+    write_text(pyproject, tomlkit.dumps(document))
+
+
+def _own_table(text: str) -> str:
+    table = f'\n[tool.gptodo]\n{_KEY} = ["{FIELD}"]\n'
+    return table.replace("\n", "\r\n") if "\r\n" in text else table
+
+
+def _parse(pyproject: Path, text: str) -> tomlkit.TOMLDocument:
+    try:
+        return tomlkit.parse(text)
+    except TOMLKitError as error:
+        raise FormatError(f"{pyproject.name}: not valid TOML: {error}") from error

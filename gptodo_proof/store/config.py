@@ -1,0 +1,114 @@
+"""`.proof.toml`, and the policy of a tree or a folder."""
+
+import dataclasses
+import os
+import posixpath
+import re
+from pathlib import Path
+from typing import Any
+
+from gptodo_proof.model.errors import FormatError
+from gptodo_proof.model.evidence import Kind
+from gptodo_proof.model.policy import POLICY_FILE, Policy
+from gptodo_proof.store.schemas import Violation, is_vetted, note_vetted, violations
+from gptodo_proof.system.trees import GitTree, Tree
+from gptodo_proof.text.encoding import decode
+
+# Policy fields that are not named after their key.
+_FIELDS = {"dirs": "task_dirs", "done": "done_states"}
+
+
+def parse_policy(data: bytes | None, place: str = POLICY_FILE, *, validate: bool = True) -> Policy:
+    """No file gives the defaults. A malformed one raises FormatError with its place."""
+    if not data:
+        return Policy()
+    import tomllib
+
+    text = decode(data).text.replace("\r\n", "\n").replace("\r", "\n")
+    try:
+        document = tomllib.loads(text, parse_float=_number)
+    except (ValueError, RecursionError) as error:
+        raise FormatError(f"{place}: not valid TOML: {error}") from error
+    if validate and (faults := violations("config", document) or _contradictions(document)):
+        raise FormatError(
+            "\n".join(fault.at(place + _line_of_key(text, fault)) for fault in faults)
+        )
+    document.pop("schema_version", None)
+    commands = {
+        Kind("tests" if name == "test" else name): command
+        for name, command in document.pop("commands", {}).items()
+    }
+    settings: dict[str, Any] = {
+        _FIELDS.get(key, key): _setting(key, value)
+        for table in document.values()
+        for key, value in table.items()
+    }
+    return Policy(commands=dict(sorted(commands.items())), **settings)
+
+
+def _number(spelt: str) -> float | str:
+    """`nan` stays text: as a number it would pass every bound of the schema."""
+    return spelt if spelt.endswith("nan") else float(spelt)
+
+
+def _setting(key: str, value: Any) -> Any:
+    if key == "dirs":
+        return tuple(posixpath.normpath(folder.replace("\\", "/")) for folder in value)
+    if key == "done":
+        return tuple(state.casefold() for state in value)
+    return tuple(value) if isinstance(value, list) else value
+
+
+def _contradictions(document: dict[str, Any]) -> list[Violation]:
+    faults = [
+        Violation(("tasks", "dirs"), f"{folder} is not a relative path inside the repository")
+        for folder in _setting("dirs", document.get("tasks", {}).get("dirs", ()))
+        if folder.split("/")[0] in ("", "..")
+    ]
+    commands = document.get("commands", {})
+    if len({commands[key] for key in ("test", "tests") if key in commands}) > 1:
+        faults.append(Violation(("commands", "tests"), "differs from `test`; keep one of them"))
+    return faults
+
+
+def _line_of_key(text: str, fault: Violation) -> str:
+    """`:LINE` of the faulty key. tomllib keeps no positions."""
+    position = 0
+    for key in (step for step in fault.field if isinstance(step, str)):
+        pattern = re.compile(rf"^[ \t\[\"'\w.]*?\b{re.escape(key)}\b", re.MULTILINE)
+        if (found := pattern.search(text, position)) is None:
+            return ""
+        position = found.start()
+    return ":" + str(text.count("\n", 0, position) + 1)
+
+
+def tasks_dir_override(root: Path) -> str | None:
+    """GPTODO_TASKS_DIR relative to `root`, if it is set and inside."""
+    setting = os.environ.get("GPTODO_TASKS_DIR")
+    folder = Path(setting).expanduser().resolve() if setting else None
+    return folder.relative_to(root).as_posix() if folder and folder.is_relative_to(root) else None
+
+
+def real_folder(root: Path, folder: str) -> str:
+    """The name under which git knows a folder that is a link within the repository."""
+    real = Path(os.path.realpath(root / folder))
+    return real.relative_to(root).as_posix() if real.is_relative_to(root) else folder
+
+
+def policy_of(tree: Tree) -> Policy:
+    """GPTODO_TASKS_DIR and links can only add folders here, so that neither can hide a closure."""
+    commit = tree.tip if isinstance(tree, GitTree) and tree.oid == tree.tip else None
+    place = f"{commit[:10]}:{POLICY_FILE}" if commit else POLICY_FILE
+    data = tree.read(POLICY_FILE) or b""
+    is_new = bool(data) and not is_vetted(tree.repo, "config", data)
+    policy = parse_policy(data, place, validate=is_new)
+    if is_new and not tree.read_only:
+        note_vetted(tree.repo, "config", data)
+    root, named = tree.repo.root, policy.task_dirs
+    folders = (*named, *(real_folder(root, folder) for folder in named), tasks_dir_override(root))
+    return dataclasses.replace(policy, task_dirs=tuple(dict.fromkeys(filter(None, folders))))
+
+
+def policy_in(folder: Path) -> Policy:
+    file = folder / POLICY_FILE
+    return parse_policy(file.read_bytes() if file.is_file() else None)

@@ -1,0 +1,42 @@
+"""Where evidence runs."""
+
+import contextlib
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from gptodo_proof.model.evidence import Evidence
+from gptodo_proof.model.policy import Policy
+from gptodo_proof.system.git import Repo
+from gptodo_proof.system.secrets import excerpt
+
+Progress = Callable[[str], contextlib.AbstractContextManager[object]]
+
+
+def no_progress(label: str) -> contextlib.AbstractContextManager[object]:
+    return contextlib.nullcontext()
+
+
+@dataclass(frozen=True)
+class RunContext:
+    root: Path  # the user's checkout, or a snapshot of it
+    policy: Policy
+    repo: Repo | None = None  # always the user's own; None in a folder without git
+    env: Mapping[str, str] = field(default_factory=dict)  # added to the inherited environment
+    deadline: float | None = None  # on time.monotonic(); nothing runs past it
+    progress: Progress = no_progress  # entered with a label while something slow runs
+    itemise: bool = False  # ask test runners for the name of every test
+
+    @property
+    def origin(self) -> Path:
+        """The user's checkout, where ignored files are."""
+        in_snapshot = self.repo is not None and not self.root.is_relative_to(self.repo.root)
+        return self.repo.root if self.repo and in_snapshot else self.root
+
+    def timeout(self, evidence: Evidence) -> float:
+        limit = evidence.timeout or self.policy.timeout
+        return min(limit, max(0, self.deadline - time.monotonic())) if self.deadline else limit
+
+    def excerpt(self, output: str) -> str:
+        return excerpt(output, self.root, self.origin)

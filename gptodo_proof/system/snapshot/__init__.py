@@ -1,7 +1,0 @@
-"""A throwaway copy of the project in which evidence runs the copy's code, not the checkout's."""
-
-from gptodo_proof.system.snapshot.building import Snapshot, snapshot
-from gptodo_proof.system.snapshot.doubt import Doubt
-from gptodo_proof.system.snapshot.missing import missing_ignored_files
-
-__all__ = ["Doubt", "Snapshot", "missing_ignored_files", "snapshot"]

@@ -1,0 +1,14 @@
+"""Lists and counts in a sentence."""
+
+from collections.abc import Iterable
+
+
+def some_of(names: Iterable[str], shown: int = 5) -> str:
+    """Such as "a, b and 3 more"."""
+    listed = list(names)
+    text = ", ".join(listed[:shown])
+    return f"{text} and {len(listed) - shown} more" if len(listed) > shown else text
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"

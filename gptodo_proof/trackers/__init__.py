@@ -1,0 +1,1 @@
+"""Task files, and the trackers that keep them."""

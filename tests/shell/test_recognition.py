@@ -1,0 +1,125 @@
+import pytest
+
+from gptodo_proof.shell.recognition import checks_in, is_recognised, runs_whole_suite
+
+ACTIVATE = "source .venv/bin/activate"
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("pytest -q 2>&1 | tail -5", [("tests", "pytest -q", "")]),
+        ("pytest -k 'a or b' > log || true; echo $?", [("tests", "pytest -k 'a or b'", "")]),
+        ("cd /srv/app && cd web && npm test", [("tests", "npm test", "/srv/app/web")]),
+        (
+            "(cd a && go vet ./...); mypy",
+            [("lint", "go vet ./...", "a"), ("typecheck", "mypy", "")],
+        ),
+        ("CI=1 timeout 60 uv run pytest", [("tests", "CI=1 timeout 60 uv run pytest", "")]),
+        ("export CI=1 && npx jest", [("tests", "export CI=1 && npx jest", "")]),
+        (f"{ACTIVATE} && pytest", [("tests", f"{ACTIVATE} && pytest", "")]),
+        (f"{ACTIVATE}; cd a; pytest", [("tests", "source ../.venv/bin/activate && pytest", "a")]),
+        ("rm -rf dist; pnpm build && git push", [("build", "pnpm build", "")]),
+        ("bash -c 'cargo clippy; cargo publish'", [("lint", "cargo clippy", "")]),
+        ("make lint | tail; make lint", [("lint", "make lint", "")]),
+        ("git commit -m \"$(cat <<'E'\nrun )\npytest\nE\n)\" && tsc", [("typecheck", "tsc", "")]),
+    ],
+)
+def test_checks_are_taken_out_of_a_line(line, expected):
+    assert [(found.kind, found.command, found.cwd) for found in checks_in(line)] == expected
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "git push",
+        "echo pytest",
+        "pip install pytest",
+        "ssh host pytest",
+        "sudo make test",
+        "echo $(pytest)",
+        "pytest $(./deploy)",
+        "cd $DIR && pytest",
+        "PATH=. pytest",
+        "env LD_PRELOAD=x.so pytest",
+        "UPDATE_SNAPSHOTS=1 cargo test",
+        "ruff check --fix",
+        "ruff format .",
+        "npx eslint --fix .",
+        "jest -u",
+        "npm test -- -u",
+        "npm test -- --watch",
+        "yarn jest --watchAll",
+        "vitest watch",
+        "tsc -w",
+        "pytest --snapshot-update",
+        "pytest --basetemp=src",
+        "go test -exec ./deploy ./...",
+        "make",
+        "make test deploy",
+        "make test SHELL=./deploy",
+        "make test-and-deploy",
+        "mvn test deploy",
+        "./gradlew build publishToMavenLocal",
+        "npm run build:deploy",
+        "npm run lint:fix",
+        "npm publish",
+        "tox -e release",
+        "./test.sh --deploy",
+        "pytest --collect-only",
+        "pytest --version",
+        "cargo test --no-run",
+        "make -n test",
+        "pytest 'unclosed",
+    ],
+)
+def test_what_acts_or_only_lists_is_not_returned(line):
+    assert checks_in(line) == []
+    assert not is_recognised(line)
+
+
+@pytest.mark.parametrize(
+    ("line", "recognised"),
+    [
+        (f"cd api && {ACTIVATE} && pytest -q 2>&1 | tail -3", True),
+        ("ruff format --check . && mypy; echo done", True),
+        ("yarn workspace web test --watchAll=false", True),
+        ("python manage.py test && ./scripts/test.sh", True),
+        ("pytest && git push", False),
+        ("pytest > notes.txt", False),
+        ("pytest; echo $(rm x)", False),
+        ("pytest | tee x", False),
+        ("source setup.sh && pytest", False),
+        ("if pytest; then rm x; fi", False),
+        ("cd api", False),
+        ("", False),
+    ],
+)
+def test_a_whole_line_is_recognised_only_if_it_does_nothing_else(line, recognised):
+    assert is_recognised(line) is recognised
+
+
+@pytest.mark.parametrize(
+    ("command", "whole"),
+    [
+        ("pytest -q -n 4 --tb short", True),
+        ("python -m unittest discover", True),
+        ("npm test", True),
+        ("npx vitest run", True),
+        ("cargo test --workspace", True),
+        ("go test ./...", True),
+        ("make -j 4 test", True),
+        ("pytest tests/test_a.py", False),
+        ("pytest -kfast", False),
+        ("pytest --lf", False),
+        ("npm test -- cart", False),
+        ("npm run test:unit", False),
+        ("cargo test cart", False),
+        ("go test", False),
+        ("go test ./... -run=Cart", False),
+        ("mvn test -Dtest=Cart", False),
+        ("ruff check .", False),
+    ],
+)
+def test_whole_suite(command, whole):
+    assert runs_whole_suite(command) is whole
