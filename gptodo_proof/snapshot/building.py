@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gptodo_proof.model.errors import GateError
+from gptodo_proof.model.findings import Code, Problem
 from gptodo_proof.model.policy import POLICY_FILE, Policy
 from gptodo_proof.snapshot import probe
 from gptodo_proof.snapshot.checkout import check_out
-from gptodo_proof.snapshot.doubt import Doubt
 from gptodo_proof.snapshot.ignored import carry, left_behind
 from gptodo_proof.snapshot.installs import relink_strict_installs
 from gptodo_proof.snapshot.node import mirror_node_modules
@@ -27,10 +27,10 @@ from gptodo_proof.system.secrets import excerpt
 class Snapshot:
     root: Path
     env: Mapping[str, str]  # to add to the inherited environment; extend its PYTHONPATH, if any
-    _flaws: tuple[Doubt, ...]
+    _flaws: tuple[Problem, ...]
     _probes: Path
 
-    def doubts(self) -> list[Doubt]:
+    def doubts(self) -> list[Problem]:
         """Why the runs so far may not have exercised this snapshot's code."""
         return [*self._flaws, *probe.leaks(self._probes)]
 
@@ -68,11 +68,17 @@ def _build(
     return Snapshot(root, env, tuple(flaws), probes)
 
 
-def _set_up(policy: Policy, root: Path, env: Mapping[str, str]) -> list[Doubt]:
+def _set_up(policy: Policy, root: Path, env: Mapping[str, str]) -> list[Problem]:
     ended = process.run(policy.setup, cwd=root, timeout=policy.timeout, env=env)
     if ended.exit_code == 0:
         return []
     how = "timed out" if ended.exit_code is None else f"exited {ended.exit_code}"
     last_words = excerpt(ended.output, root).strip().splitlines()[-3:]
     reason = "\n".join([f"the snapshot's setup command {how}", *last_words])
-    return [Doubt(reason, f"make [snapshot] setup in {POLICY_FILE} work in a fresh clone")]
+    return [
+        Problem(
+            Code.SNAPSHOT_UNRELIABLE,
+            reason,
+            f"make [snapshot] setup in {POLICY_FILE} work in a fresh clone",
+        )
+    ]

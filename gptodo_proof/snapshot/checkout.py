@@ -7,9 +7,10 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from gptodo_proof.snapshot.doubt import Doubt, few
+from gptodo_proof.model.findings import Code, Problem
 from gptodo_proof.system.git import GitError, git_elsewhere, join_nul, split_nul
 from gptodo_proof.system.listing import SUBMODULE, Entry, Listing, list_submodule, parse_tree
+from gptodo_proof.text.wording import some_of
 
 # The settings that decide what a checked-out file holds, and who commits.
 _INHERITED = re.compile(
@@ -33,7 +34,7 @@ _BUILD_ENV = {
 }
 
 
-def check_out(source: Path, target: Path, listing: Listing, head: str | None) -> list[Doubt]:
+def check_out(source: Path, target: Path, listing: Listing, head: str | None) -> list[Problem]:
     """Make `target` hold `listing`. The doubts name what could not be had."""
     _borrow_repository(source, target, head)
     return _fill(source, target, listing)
@@ -80,7 +81,7 @@ def _quoted(text: str) -> str:
     return '"' + text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
 
 
-def _fill(source: Path, target: Path, listing: Listing) -> list[Doubt]:
+def _fill(source: Path, target: Path, listing: Listing) -> list[Problem]:
     rows = (f"{mode} {oid.partition('+')[0]}\t{path}" for path, (mode, oid) in listing.items())
     _git(target, "update-index", "-z", "--index-info", stdin=join_nul(rows))
     doubts = []
@@ -88,9 +89,10 @@ def _fill(source: Path, target: Path, listing: Listing) -> list[Doubt]:
         _take_from_disk(source, target, unstored)
         taken = _staged(target)
         if wrong := [p for p in unstored if p not in taken or taken[p] != listing[p].oid]:
-            reason = f"neither git nor the work tree has the judged content of {few(wrong)}"
+            names = some_of(sorted(wrong), 1)
+            reason = f"neither git nor the work tree has the judged content of {names}"
             remedy = "run again once nothing is editing it; in a partial clone, fetch its blobs"
-            doubts.append(Doubt(reason, remedy))
+            doubts.append(Problem(Code.SNAPSHOT_UNRELIABLE, reason, remedy))
     _git(target, "checkout-index", "--all", "--force", "--index")
     for path, entry in listing.items():
         if entry.mode == SUBMODULE and (target / path).resolve() == target / path:
@@ -123,7 +125,7 @@ def _staged(target: Path) -> dict[str, str]:
     return {path: about.split()[1] for about, path in rows}
 
 
-def _check_out_submodule(source: Path, target: Path, path: str, entry: Entry) -> list[Doubt]:
+def _check_out_submodule(source: Path, target: Path, path: str, entry: Entry) -> list[Problem]:
     commit, edited, _ = entry.oid.partition("+")
     for clone in _local_clones(source, target, path):
         try:
@@ -135,7 +137,13 @@ def _check_out_submodule(source: Path, target: Path, path: str, entry: Entry) ->
             listing = list_submodule(clone)
         return _fill(clone, target / path, listing)
     reason = f"the submodule {path} is not available at commit {commit[:12]}"
-    return [Doubt(reason, f"git submodule update --init --recursive -- {shlex.quote(path)}")]
+    return [
+        Problem(
+            Code.SNAPSHOT_UNRELIABLE,
+            reason,
+            f"git submodule update --init --recursive -- {shlex.quote(path)}",
+        )
+    ]
 
 
 def _local_clones(source: Path, target: Path, path: str) -> Iterator[Path]:

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+from gptodo_proof.model.findings import Code, Problem
 from gptodo_proof.model.policy import POLICY_FILE
-from gptodo_proof.snapshot.doubt import Doubt
 from gptodo_proof.snapshot.pyproject import canonical, project_name
 from gptodo_proof.snapshot.relocation import Relocation, is_free, link
 from gptodo_proof.system.listing import Listing
@@ -43,7 +43,7 @@ def _relink(original: Path, relocation: Relocation) -> None:
 
 def shadow_copies(
     site: Path, stand_ins: Path, relocation: Relocation, listing: Listing
-) -> list[Doubt]:
+) -> list[Problem]:
     """Put the snapshot's packages in `stand_ins`, to be found before their copies in `site`."""
     doubts = []
     for metadata, project in _installed_copies(site, relocation):
@@ -58,7 +58,7 @@ def shadow_copies(
             name = metadata.name.partition("-")[0]
             reason = f"{name} is installed with compiled code that was not built from the snapshot"
             remedy = f'add to {POLICY_FILE}: [snapshot] setup = "pip install ."'
-            doubts.append(Doubt(reason, remedy))
+            doubts.append(Problem(Code.SNAPSHOT_UNRELIABLE, reason, remedy))
     for entry in os.scandir(site):
         if entry.is_symlink() and (source := relocation.moved(entry.path)):  # flit --symlink
             link(stand_ins / entry.name, source)

@@ -6,9 +6,10 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
+from gptodo_proof.model.findings import Code, Problem
 from gptodo_proof.model.policy import POLICY_FILE
-from gptodo_proof.snapshot.doubt import Doubt, few
 from gptodo_proof.snapshot.relocation import THIRD_PARTY, Relocation
+from gptodo_proof.text.wording import some_of
 
 _SOURCES = Path(__file__).parent / "probes"
 _USER_SITES = ("python", *(f"python3.{minor}" for minor in range(8, 20)))
@@ -58,7 +59,7 @@ def path_file(folder: Path, function: str = "start") -> str:
     return f"{folder / 'python'}\nimport _gptodo_proof_probe; _gptodo_proof_probe.{function}()\n"
 
 
-def leaks(folder: Path) -> list[Doubt]:
+def leaks(folder: Path) -> list[Problem]:
     report = folder / "leaks"
     rows = report.read_text(errors="replace").split("\0")[:-1] if report.exists() else []
     loaded: dict[str, set[str]] = {}
@@ -70,6 +71,10 @@ def leaks(folder: Path) -> list[Doubt]:
         f" [snapshot] setup in {POLICY_FILE}"
     )
     return [
-        Doubt(f"{runtime} loaded {few(files)} from your checkout, not the snapshot", remedy)
+        Problem(
+            Code.SNAPSHOT_UNRELIABLE,
+            f"{runtime} loaded {some_of(sorted(files), 1)} from your checkout, not the snapshot",
+            remedy,
+        )
         for runtime, files in sorted(loaded.items())
     ]

@@ -15,8 +15,8 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from gptodo_proof.model.findings import Problem
 from gptodo_proof.snapshot import probe
-from gptodo_proof.snapshot.doubt import Doubt
 from gptodo_proof.snapshot.ignored import is_venv
 from gptodo_proof.snapshot.installs import shadow_copies
 from gptodo_proof.snapshot.relocation import Relocation, is_free, link
@@ -62,7 +62,7 @@ def _poetry_venv(project: Path) -> Path | None:
 
 def overlay_venvs(
     venvs: dict[Path, list[str]], relocation: Relocation, listing: Listing, home: Path, probes: Path
-) -> tuple[dict[Path, Path], list[Doubt]]:
+) -> tuple[dict[Path, Path], list[Problem]]:
     """Each venv's overlay, and doubts that stand unless the project is built in the snapshot."""
     overlays, doubts = {}, []
     for number, (venv, paths) in enumerate(venvs.items()):

@@ -74,7 +74,7 @@ def in_snapshot(
 
         def doubt(outcome: Outcome) -> tuple[str, str] | None:
             for found in copy.doubts():
-                return found.reason, found.remedy
+                return found.message, found.remedy
             absent = (
                 [] if outcome.passed else missing_ignored_files(repo, copy.root, outcome.output)
             )

@@ -79,7 +79,7 @@ def test_a_file_that_changed_after_it_was_listed_is_doubted(shop, change):
     listing = WorkTree(repo).listing()
     shop.run("sh", "-c", change)
     with snapshot(repo, listing, Policy(), head=repo.head) as taken:
-        assert "pricing.py" in taken.doubts()[0].reason
+        assert "pricing.py" in taken.doubts()[0].message
 
 
 def test_a_shallow_clone(shop):

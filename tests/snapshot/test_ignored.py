@@ -71,4 +71,4 @@ def test_setup_runs_in_the_snapshot_after_the_files_are_carried(littered):
 def test_a_failed_setup_is_doubted(littered):
     with of_index(littered, setup="echo no compiler; exit 7") as taken:
         (doubt,) = taken.doubts()
-    assert doubt.reason == "the snapshot's setup command exited 7\nno compiler"
+    assert doubt.message == "the snapshot's setup command exited 7\nno compiler"

@@ -82,4 +82,4 @@ def test_code_from_the_checkout_is_doubted(project, load, file):
     with of_index(project) as taken:
         assert output(taken, f"node -e '{load}(\"{path}\")'") == "dirty"
         (doubt,) = taken.doubts()
-    assert f"Node loaded {path}" in doubt.reason
+    assert f"Node loaded {path}" in doubt.message

@@ -85,7 +85,7 @@ def test_compiled_code_in_a_non_editable_install_is_doubted(package):
     Venv.create(package.root / ".venv").install(package.root)
     with of_index(package) as taken:
         (doubt,) = taken.doubts()
-    assert "compiled" in doubt.reason
+    assert "compiled" in doubt.message
     assert "[snapshot] setup" in doubt.remedy
 
 
@@ -94,7 +94,7 @@ def test_a_copy_in_a_venv_that_nothing_names_is_doubted(package, tmp_path):
     venv.install(package.root)
     with of_index(package) as taken:
         assert output(taken, f"{venv.python} {ASK}") == "dirty"
-        assert "shop/__init__.py" in taken.doubts()[0].reason
+        assert "shop/__init__.py" in taken.doubts()[0].message
 
 
 def test_a_linked_worktree_that_uses_the_main_checkouts_venv(package, setenv):
@@ -170,7 +170,7 @@ def test_code_from_the_checkout_is_doubted(package, command):
     with of_index(package) as taken:
         output(taken, command.format(src=package.root / "src"))
         (doubt,) = taken.doubts()
-    assert f"Python loaded {package.root}/src/shop/__init__.py" in doubt.reason
+    assert f"Python loaded {package.root}/src/shop/__init__.py" in doubt.message
 
 
 def test_packages_of_a_venv_in_the_repo_are_not_doubted(package, setenv):
