@@ -10,6 +10,7 @@ from typing import Annotated
 
 import typer
 
+from gptodo_proof.agents.clients import AGENT_VARIABLES
 from gptodo_proof.checks.remedies import command_for
 from gptodo_proof.cli.options import AsJson, Root, TaskName
 from gptodo_proof.cli.output import in_colour, print_json, say, write
@@ -122,21 +123,6 @@ def _counts_as_code(project: Project, file: Path) -> str:
     if not path or not is_code(path, project.policy) or project.repo.ignored([path]):
         return ""
     return f"The gate will take {path} for code; add it to .gitignore, or write it elsewhere."
-
-
-# What coding agents set in the shells that they start.
-AGENT_VARIABLES = (
-    "AGENT",
-    "AI_AGENT",
-    "CLAUDECODE",
-    "CLAUDE_CODE_ENTRYPOINT",
-    "CODEX_SANDBOX",
-    "CODEX_THREAD_ID",
-    "CURSOR_AGENT",
-    "GEMINI_CLI",
-    "GPTME_LOGDIR",
-    "OPENCODE",
-)
 
 
 def accept(
