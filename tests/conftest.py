@@ -50,3 +50,9 @@ def shop(project):
     project.add_shop()
     project.commit("Add the shop")
     return project
+
+
+@pytest.fixture
+def desk(project):
+    """A committed project with no code: the gated `fix-discount`, and evidence that is cheap."""
+    return project.open_task()

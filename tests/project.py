@@ -7,6 +7,8 @@ import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 
+import in_process
+
 BUGGY = "def price(amount, discount):\n    return amount * (100 - discount) / 100\n"
 FIXED = "def price(amount, discount):\n    return amount * max(0, 100 - discount) / 100\n"
 TESTS = """\
@@ -21,6 +23,7 @@ def test_clamp():
     assert price(10, 150) == 0
 """
 CLAMP = "python -m pytest tests/test_pricing.py::test_clamp -q"
+CHEAP = "command: test -f ok.txt"
 CLAIM = "A discount over 100% gives a price of 0"
 
 
@@ -105,13 +108,26 @@ class Project:
         self.git("add", *files)
         self.git("commit", "-q", "--amend", "--no-edit")
 
-    def cli(self, *arguments, **options):
-        result = self.run("gptodo-proof", *arguments, **options)
+    def staged(self):
+        return set(self.git("diff", "--cached", "--name-only", "-z").split("\0")) - {""}
+
+    def cli(self, *arguments, cwd=".", env=None, stdin="", process=False):
+        """Run gptodo-proof. Ask for a `process` of its own where that is what is being tested."""
+        words = [str(argument) for argument in arguments]
+        env = env or {}
+        if process or not in_process.is_possible(words, env):
+            result = self.run(in_process.PROGRAM, *words, cwd=cwd, env=env, stdin=stdin)
+        else:
+            result = Result(*in_process.run(words, self.root / cwd, env, stdin))
         assert "Traceback (most recent call last)" not in result.stderr, result.text
         return result
 
     def close_check(self, task="fix-discount", **options):
         return self.cli("close-check", task, "--json", **options)
+
+    def record(self, *options, task="fix-discount", **surroundings):
+        arguments = ("record", task, "--claim", "It works", "--run", "test -f ok.txt", *options)
+        return self.cli(*arguments, **surroundings)
 
     def task(self, name="fix-discount", state="active", checks="[worker_proof_packet]", body=""):
         gate = f"closeout_checks: {checks}\n" if checks else ""
@@ -139,6 +155,17 @@ class Project:
         }
         path = f"state/worker-results/{task}/{number}.worker-result.json"
         return self.write(path, json.dumps(document, indent=2))
+
+    def prove(self, *evidence, **changes):
+        """A manifest that cites CHEAP unless told otherwise."""
+        return self.manifest(*(evidence or [CHEAP]), **changes)
+
+    def open_task(self):
+        """Commit the gated `fix-discount`, and the file that makes CHEAP pass."""
+        self.write("ok.txt", "fine\n")
+        self.task()
+        self.commit("Open the task")
+        return self
 
     def add_shop(self):
         self.write("pricing.py", BUGGY)

@@ -7,14 +7,13 @@ import time
 
 import pytest
 
-from in_process import CHEAP, Desk
-from project import BUGGY, TESTS
+from project import BUGGY, CHEAP, TESTS, Project
 
 
 @pytest.fixture
 def folder(tmp_path):
     """A project without git."""
-    return Desk(tmp_path.resolve())
+    return Project(tmp_path.resolve())
 
 
 def check(folder, claim, *options, **surroundings):
@@ -115,7 +114,7 @@ def test_a_dry_run_runs_and_writes_nothing(folder, scratch_home):
 
 
 def test_the_project_is_found_from_a_subfolder_or_by_root(project):
-    desk = Desk.with_task(project)
+    desk = project.open_task()
     configure(desk, build="test -f ok.txt")
     assert check(desk, "The build is clean", cwd="tasks").exit == 0
     assert check(desk, "The build is clean", "--root", desk.root, cwd="..").exit == 0
@@ -148,7 +147,7 @@ def test_stats_count_our_lines_and_proofs(folder):
 
 
 def test_close_check_feeds_the_ledger_and_an_admission_is_no_lie(project):
-    desk = Desk.with_task(project)
+    desk = project.open_task()
     failing = "command: test -f absent"
     packets = [(CHEAP, {}), (CHEAP, {"known_gaps": ["x"]}), (failing, {"review_ready": False})]
     for evidence, admission in packets:

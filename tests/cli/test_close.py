@@ -2,14 +2,7 @@
 
 import pytest
 
-from in_process import Desk
-
 RECEIPTS = {"state/receipts/fix-discount.json", "state/receipts/fix-discount.md"}
-
-
-@pytest.fixture
-def desk(project):
-    return Desk.with_task(project)
 
 
 def test_a_refusal_changes_and_stages_nothing(desk):

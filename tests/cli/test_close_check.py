@@ -14,14 +14,8 @@ import pytest
 
 import gptodo_proof
 from gptodo_proof.cli.boundary import guarded
-from in_process import Desk
 
 GATED = "---\nid: BACK-4.10\nstatus: To Do\nlabels: [needs-proof]\n---\n"
-
-
-@pytest.fixture
-def desk(project):
-    return Desk.with_task(project)
 
 
 def test_the_verdict_as_json(desk):

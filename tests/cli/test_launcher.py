@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pytest
 
-from in_process import Desk
 from project import CLAIM, CLAMP
 
 REAL = Path(sys.executable).with_name("gptodo")
@@ -16,14 +15,9 @@ DONE = ("--set", "state", "done")
 
 
 @pytest.fixture
-def desk(project):
-    return Desk.with_task(project)
-
-
-@pytest.fixture
 def launcher(project, scratch_home, monkeypatch):
     folder = scratch_home / "my bin"
-    assert Desk(project.root).cli("shim", "install", "--dir", folder).exit == 0
+    assert project.cli("shim", "install", "--dir", folder).exit == 0
     monkeypatch.setenv("PATH", str(folder), prepend=os.pathsep)
     return folder / "gptodo"
 

@@ -4,14 +4,9 @@ import json
 
 import pytest
 
-from in_process import CHEAP, Desk
+from project import CHEAP
 
 PACKET = {"claim": "It works", "evidence": [CHEAP], "known_gaps": [], "review_ready": True}
-
-
-@pytest.fixture
-def desk(project):
-    return Desk.with_task(project)
 
 
 def manifests(desk):

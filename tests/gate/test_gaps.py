@@ -4,15 +4,10 @@ import json
 
 import pytest
 
-from in_process import CHEAP, Desk
+from project import CHEAP
 
 GAP = "Not tried with negative prices"
 AGENT = {"CLAUDECODE": "1"}
-
-
-@pytest.fixture
-def desk(project):
-    return Desk.with_task(project)
 
 
 def first_id(desk):

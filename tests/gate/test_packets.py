@@ -5,15 +5,10 @@ import os
 
 import pytest
 
-from in_process import CHEAP, Desk
+from project import CHEAP
 
 FAILING = "command: test -f absent.txt"
 ELSEWHERE = "state/sonnet-workers/results"
-
-
-@pytest.fixture
-def desk(project):
-    return Desk.with_task(project)
 
 
 def by_hand(desk, name="run", *, envelope=None, without=(), **changes):

@@ -2,13 +2,6 @@
 
 import pytest
 
-from in_process import Desk
-
-
-@pytest.fixture
-def desk(project):
-    return Desk.with_task(project)
-
 
 def fingerprint(desk):
     return desk.close_check().json["digests"]["code"]
@@ -111,7 +104,7 @@ def test_record_and_close_tell_of_an_ignored_manifest_with_a_fix_that_works(desk
 
 
 def test_a_repository_without_commits(project):
-    desk = Desk(project.root)
+    desk = project
     desk.write("ok.txt", "fine\n")
     desk.task()
     assert (desk.record().exit, desk.cli("close", "fix-discount", "--all").exit) == (0, 0)

@@ -6,16 +6,9 @@ import sys
 
 import pytest
 
-from in_process import Desk
-
 SECRET = "correct-horse-battery-9"
 TOKEN = "ghp_" + "a1B2" * 9
 ENV = {"SHOP_API_KEY": SECRET}
-
-
-@pytest.fixture
-def desk(project):
-    return Desk.with_task(project)
 
 
 def files_in(*folders):

@@ -14,7 +14,6 @@ from gptodo_proof.store.ledger import LEDGER_FILE, ledger_stats
 from gptodo_proof.store.manifests import links, packet_to_json, parse_manifest, parse_packet
 from gptodo_proof.store.receipts import parse_receipt, receipt_to_json
 from gptodo_proof.store.schemas import load_schema, violations
-from in_process import Desk
 
 STORED = Path(__file__).parent.parent / "stored"
 SCHEMAS = sorted(f.name.split(".")[0] for f in (STORED.parent.parent / "schemas").iterdir())
@@ -78,7 +77,7 @@ def test_ledger_1_with_a_line_of_proofs(tmp_path):
 
 
 def test_all_that_we_write_fits_its_schema(project, scratch_home):
-    desk = Desk.with_task(project)
+    desk = project.open_task()
     gap = desk.record("--gap", "x", "--evidence", "lint", "--json").json["findings"][0]["id"]
     desk.close_check()
     desk.cli("accept", "fix-discount", gap, "--reason", "Fine")
