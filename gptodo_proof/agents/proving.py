@@ -11,9 +11,9 @@ from gptodo_proof.model.evidence import Evidence
 from gptodo_proof.model.receipt import Receipt
 from gptodo_proof.model.task import Task
 from gptodo_proof.model.verdict import Verdict
-from gptodo_proof.store.config import policy_of
 from gptodo_proof.strategies.executor import Executor
 from gptodo_proof.system.trees import GitTree, Tree
+from gptodo_proof.trackers.folders import policy_of
 
 
 def prove(task: Task, executor: HookLab, deadline: float) -> Receipt:

@@ -11,7 +11,7 @@ from gptodo_proof.agents.sessions import Session, SessionStart
 from gptodo_proof.model.errors import FormatError
 from gptodo_proof.model.policy import POLICY_FILE, Policy
 from gptodo_proof.store import layout
-from gptodo_proof.store.config import parse_policy, tasks_dir_override
+from gptodo_proof.store.config import parse_policy
 from gptodo_proof.store.watch import find_checkout, watch_text
 from gptodo_proof.system.checkout import uncommitted_files
 from gptodo_proof.system.git import Repo
@@ -19,6 +19,7 @@ from gptodo_proof.system.history import head_moves
 from gptodo_proof.system.listing import FILE, Entry, Listing
 from gptodo_proof.system.trees import GitTree, WorkTree
 from gptodo_proof.text.encoding import decode
+from gptodo_proof.trackers.folders import tasks_dir_override
 
 
 class StartTree(GitTree):

@@ -13,9 +13,9 @@ from gptodo_proof.model.findings import NO_TESTS_CODES, NOT_A_SUITE_CODES, Findi
 from gptodo_proof.model.policy import Policy
 from gptodo_proof.model.suite import RED, Case, Status
 from gptodo_proof.runners.detection import project_command
-from gptodo_proof.store.config import policy_of
 from gptodo_proof.strategies.executor import Executor
 from gptodo_proof.system.trees import GitTree
+from gptodo_proof.trackers.folders import policy_of
 
 _SUITE = Evidence(Kind.TESTS)
 

@@ -10,10 +10,10 @@ from gptodo_proof.model.policy import Policy
 from gptodo_proof.model.task import Task
 from gptodo_proof.store import layout
 from gptodo_proof.store.caches import names_by_path
-from gptodo_proof.store.config import policy_of
 from gptodo_proof.store.manifests import link_name, links, parse_manifest
 from gptodo_proof.store.schemas import is_vetted, note_vetted
 from gptodo_proof.system.trees import Tree
+from gptodo_proof.trackers.folders import policy_of
 from gptodo_proof.trackers.tasks import task_names
 
 

@@ -11,10 +11,10 @@ from gptodo_proof.model.findings import PACKET_CODES, Code, Finding, warning
 from gptodo_proof.model.policy import POLICY_FILE, Policy
 from gptodo_proof.model.receipt import Receipt
 from gptodo_proof.model.task import Task
-from gptodo_proof.store.config import policy_of
 from gptodo_proof.system.trees import GitTree
 from gptodo_proof.text.encoding import decode
 from gptodo_proof.trackers.changes import TaskChange
+from gptodo_proof.trackers.folders import policy_of
 
 
 @dataclass(frozen=True)

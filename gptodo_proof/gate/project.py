@@ -14,17 +14,22 @@ from gptodo_proof.model.findings import Code, Finding, warning
 from gptodo_proof.model.policy import POLICY_FILE
 from gptodo_proof.model.receipt import Receipt
 from gptodo_proof.model.task import Task
-from gptodo_proof.store.config import policy_of, real_folder, tasks_dir_override
 from gptodo_proof.strategies.executor import Executor
 from gptodo_proof.system.git import Repo
 from gptodo_proof.system.trees import GitTree, WorkTree
 from gptodo_proof.trackers.changes import earlier_version
+from gptodo_proof.trackers.folders import (
+    named_workspace,
+    policy_of,
+    real_folder,
+    tasks_dir_override,
+)
 from gptodo_proof.trackers.tasks import all_tasks, find_task
 
 
 def start_folder(root: str | os.PathLike[str] | None = None) -> Path:
-    """`root`, else what gptodo's variables name, else the current folder."""
-    named = root or os.environ.get("GPTODO_TASKS_DIR") or os.environ.get("TASKS_REPO_ROOT") or "."
+    """`root`, else what a tracker's variables name, else the current folder."""
+    named = root or named_workspace() or "."
     folder = Path(named).expanduser().resolve()
     if not folder.is_dir():
         raise GateError(f"{folder} is not a folder")

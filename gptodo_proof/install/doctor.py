@@ -27,7 +27,8 @@ from gptodo_proof.system.git import Repo
 from gptodo_proof.text.encoding import decode
 from gptodo_proof.text.wording import some_of
 from gptodo_proof.trackers.front_matter import read_front_matter
-from gptodo_proof.trackers.task_file import CHECK_KEYS, LABEL, LABEL_KEYS, items, parse_task
+from gptodo_proof.trackers.table import LABEL_KEYS
+from gptodo_proof.trackers.task_file import CHECK_KEYS, LABEL, items, parse_task
 
 _INIT = "gptodo-proof init"
 

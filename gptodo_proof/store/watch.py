@@ -8,7 +8,9 @@ import os
 import time
 
 WATCH_FILE = "watch"
-_SIGNS_OF_TASKS = ("tasks", "backlog", ".proof.toml")
+# As in trackers/table.py, which is too slow to import here.
+TASK_FOLDERS = ("tasks", "backlog")
+FOLDER_VARIABLES = ("GPTODO_TASKS_DIR",)
 
 
 def find_checkout(folder: str) -> tuple[str, str] | None:
@@ -42,9 +44,14 @@ def tasks_untouched(folder: str, session: str) -> bool:
         with open(path, "rb") as file:
             stored = os.fsdecode(file.read())
     except OSError:
-        signs = (os.path.exists(os.path.join(root, name)) for name in _SIGNS_OF_TASKS)
-        return not (any(signs) or os.environ.get("GPTODO_TASKS_DIR"))
+        return not _may_have_tasks(root)
     return bool(stored) and stored == watch_text(root, stored.split("\0")[1:])
+
+
+def _may_have_tasks(root: str) -> bool:
+    if any(os.environ.get(name) for name in FOLDER_VARIABLES):
+        return True
+    return any(os.path.exists(os.path.join(root, name)) for name in (*TASK_FOLDERS, ".proof.toml"))
 
 
 def watch_text(root: str, task_dirs: list[str]) -> str:

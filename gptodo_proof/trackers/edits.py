@@ -10,7 +10,9 @@ from gptodo_proof.model.errors import FormatError
 from gptodo_proof.model.task import PACKET_CHECK
 from gptodo_proof.text.encoding import Decoded, decode, line_of
 from gptodo_proof.trackers.front_matter import Field, key_name, normalised, read_front_matter
-from gptodo_proof.trackers.task_file import CHECK_KEYS, LABEL, STATE_KEYS, items, parse_task
+from gptodo_proof.trackers.table import STATE_KEYS
+from gptodo_proof.trackers.task_file import CHECK_KEYS, LABEL, items, parse_task
+from gptodo_proof.trackers.tracker import Tracker
 
 
 def with_state(path: str, data: bytes, state: str) -> bytes:
@@ -34,15 +36,18 @@ def with_state(path: str, data: bytes, state: str) -> bytes:
     return edited
 
 
-def with_checks(path: str, data: bytes, checks: Sequence[str], *, as_labels: bool) -> bytes:
-    """Add those of `checks` that the task lacks."""
+def with_checks(path: str, data: bytes, checks: Sequence[str], tracker: Tracker) -> bytes:
+    """Add those of `checks` that the task lacks, in the form that its tracker keeps."""
     decoded, before = _editable(path, data), parse_task(path, data)
     text = decoded.text
     for check in dict.fromkeys(checks):
         if check in before.checks:
             continue
-        label = LABEL if check == PACKET_CHECK else f"{LABEL}:{check}"
-        text = _with_item(text, *((("labels",), label) if as_labels else (CHECK_KEYS, check)))
+        if tracker.OPTS_IN_BY_LABEL:
+            label = LABEL if check == PACKET_CHECK else f"{LABEL}:{check}"
+            text = _with_item(text, [tracker.LABEL_KEY], label)
+        else:
+            text = _with_item(text, CHECK_KEYS, check)
     edited = decoded.encode(text)
     after = parse_task(path, edited)
     if after.problem or set(after.checks) != {*before.checks, *checks}:

@@ -17,10 +17,9 @@ from gptodo_proof.trackers.front_matter import (
     read_front_matter,
     unquoted,
 )
+from gptodo_proof.trackers.table import LABEL_KEYS, STATE_KEYS
 
-STATE_KEYS = ("state", "status")
 CHECK_KEYS = ("closeout_checks", "closeout_check", "closeoutchecks", "close_out_checks")
-LABEL_KEYS = ("labels", "tags")
 LABEL = "needs-proof"
 
 _NOTHING = ("", "~", "null", "none")

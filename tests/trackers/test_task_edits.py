@@ -6,8 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gptodo_proof.model.errors import FormatError
-from gptodo_proof.trackers.edits import with_checks, with_state
+from gptodo_proof.trackers import backlog_md, edits, gptodo
+from gptodo_proof.trackers.edits import with_state
 from gptodo_proof.trackers.task_file import parse_task
+
+
+def with_checks(path, data, checks, *, as_labels):
+    return edits.with_checks(path, data, checks, backlog_md if as_labels else gptodo)
 
 
 def file(front):

@@ -27,7 +27,6 @@ from gptodo_proof.model.task import Task
 from gptodo_proof.report.board import board_text, row_to_json, tally
 from gptodo_proof.report.task_text import task_text
 from gptodo_proof.store.acceptances import write_acceptance
-from gptodo_proof.store.config import policy_of
 from gptodo_proof.store.layout import is_code
 from gptodo_proof.store.receipts import read_receipt, receipt_to_json
 from gptodo_proof.system.checkout import author
@@ -35,6 +34,7 @@ from gptodo_proof.system.files import write_atomic
 from gptodo_proof.system.masking import masked
 from gptodo_proof.system.secrets import mask, relativise
 from gptodo_proof.text.times import now
+from gptodo_proof.trackers.folders import policy_of
 
 
 def show(

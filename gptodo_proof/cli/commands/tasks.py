@@ -15,13 +15,14 @@ from gptodo_proof.cli.output import print_json, progress, report, say
 from gptodo_proof.gate.closing import mark_done_and_stage, proof_files
 from gptodo_proof.gate.project import Project
 from gptodo_proof.model.errors import GateError
-from gptodo_proof.model.task import PACKET_CHECK, Task
+from gptodo_proof.model.task import PACKET_CHECK
 from gptodo_proof.store.layout import is_code
 from gptodo_proof.store.receipts import receipt_to_json
 from gptodo_proof.strategies.executor import Executor
 from gptodo_proof.system.files import inside, write_atomic
 from gptodo_proof.text.wording import counted
 from gptodo_proof.trackers.edits import with_checks
+from gptodo_proof.trackers.table import tracker_of
 from gptodo_proof.trackers.task_file import parse_task
 from gptodo_proof.trackers.tasks import note_task_links
 
@@ -50,7 +51,7 @@ def require(
     task = project.task(name)
     file = inside(project.repo.root, task.path)
     before = file.read_bytes()
-    after = with_checks(task.path, before, wanted, as_labels=_is_backlog_md(project, task))
+    after = with_checks(task.path, before, wanted, tracker_of(project.repo.root, task.path))
     if after != before:
         write_atomic(file, after)
     note_task_links(project.repo, project.task_dirs)
@@ -69,13 +70,6 @@ def require(
         say(f"{task.path} {when} demands {', '.join(task.checks)}")
         say(f"next: commit it, do the work, then {record_again(task)}")
     return 0
-
-
-def _is_backlog_md(project: Project, task: Task) -> bool:
-    """Backlog.md drops keys that it does not know on any edit, but keeps labels."""
-    folder, root = task.path.partition("/")[0], project.repo.root
-    configured = (root / folder / "config.yml").exists() or (root / "backlog.config.yml").exists()
-    return configured or folder in ("backlog", ".backlog")
 
 
 def close_check_command(names: TaskNames, root: Root = None, as_json: AsJson = False) -> int:
