@@ -20,7 +20,8 @@ def mirror_node_modules(relocation: Relocation, absent: list[str]) -> None:
     }
     # Node also searches upwards, as from a worktree that lies inside the main checkout.
     above = (folder / "node_modules" for folder in relocation.origin.parents)
-    if nearest := next(filter(os.path.isdir, above), None):
+    nearest = next(filter(os.path.isdir, above), None)
+    if nearest:
         folders[nearest] = relocation.root.parent / "node_modules"
     for original, copy in folders.items():
         if original.is_dir() and is_free(copy):
@@ -46,7 +47,8 @@ def _link_local_dependencies(modules: Path, root: Path) -> None:
 def _mirror(original: Path, copy: Path, relocation: Relocation) -> None:
     copy.mkdir(exist_ok=True)
     for entry in os.scandir(original):
-        theirs, ours = Path(entry), copy / entry.name
+        theirs = Path(entry)
+        ours = copy / entry.name
         if entry.name.startswith(".") and entry.name not in _KEPT_HIDDEN:
             continue
         if entry.name == ".bin" and entry.is_dir():
@@ -54,10 +56,14 @@ def _mirror(original: Path, copy: Path, relocation: Relocation) -> None:
         elif entry.name.startswith("@") and entry.is_dir():
             _mirror(theirs, ours, relocation)
         elif not os.path.lexists(ours):
-            workspace = relocation.moved(theirs) if entry.is_symlink() else None
-            ours.symlink_to(
-                workspace or (os.path.realpath(theirs) if entry.is_symlink() else theirs)
-            )
+            ours.symlink_to(_package_target(theirs, relocation))
+
+
+def _package_target(package: Path, relocation: Relocation) -> Path:
+    """A link into the checkout is a workspace, which must become the snapshot's."""
+    if not package.is_symlink():
+        return package
+    return relocation.moved(package) or Path(os.path.realpath(package))
 
 
 def _mirror_programs(original: Path, copy: Path, relocation: Relocation) -> None:
@@ -65,12 +71,17 @@ def _mirror_programs(original: Path, copy: Path, relocation: Relocation) -> None
     for program in original.iterdir():
         ours = copy / program.name
         if program.is_symlink():
-            target = program.readlink()
-            through_package = target.parts[:1] == ("..",) and not target.parts[1].startswith(".")
-            elsewhere = relocation.moved(program) or os.path.realpath(program)
-            ours.symlink_to(target if through_package else elsewhere)
+            ours.symlink_to(_program_target(program, relocation))
         elif program.is_file():
             # pnpm writes shell scripts, which find their package relative to themselves.
             store = os.fsencode(original.parent.resolve() / ".pnpm")
             ours.write_bytes(program.read_bytes().replace(b"$basedir/../.pnpm", store))
             shutil.copymode(program, ours)
+
+
+def _program_target(program: Path, relocation: Relocation) -> Path:
+    """A link to `../PACKAGE/...` stays relative, so that it follows the mirrored package."""
+    target = program.readlink()
+    if target.parts[:1] == ("..",) and not target.parts[1].startswith("."):
+        return target
+    return _package_target(program, relocation)

@@ -1,22 +1,26 @@
-"""Where a path in the user's checkout lies in the snapshot."""
+"""Where a path of the user's checkout lies in the snapshot, in files and in the environment."""
 
 import os
 import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from gptodo_proof.system.checkout import linked_worktrees
 from gptodo_proof.system.git import Repo
+from gptodo_proof.system.snapshot_repo import ignored_among
 
 # What these hold is the same for every version of the project, so it stays where it is.
 THIRD_PARTY = ("site-packages", "dist-packages", "node_modules", "__pypackages__", ".eggs", ".git")
+_IMPORT_PATHS = ("PYTHONPATH", "NODE_PATH", "MYPYPATH", "PERL5LIB", "RUBYLIB")
+_CARGO_FOLDERS = ("CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR", "CARGO_BUILD_BUILD_DIR")
 
 
 @dataclass(frozen=True)
 class Relocation:
     checkouts: tuple[Path, ...]  # the user's own, then the repository's other worktrees
     root: Path  # the snapshot
-    foreign: tuple[Path, ...] = ()  # virtual environments, wherever they are
+    venvs: tuple[Path, ...]  # wherever they are
 
     @property
     def origin(self) -> Path:
@@ -31,7 +35,7 @@ class Relocation:
         checkout = max(holders, key=lambda holder: len(holder.parts))
         relative = real.relative_to(checkout)
         # A venv may also be the folder around the checkout, or the checkout itself.
-        in_venv = any(real.is_relative_to(v) and checkout in v.parents for v in self.foreign)
+        in_venv = any(real.is_relative_to(v) and checkout in v.parents for v in self.venvs)
         if in_venv or any(part in THIRD_PARTY for part in relative.parts):
             return None
         return self.root / relative
@@ -60,5 +64,66 @@ def link(place: Path, target: Path) -> None:
 
 def checkouts_of(repo: Repo) -> tuple[Path, ...]:
     """A linked worktree often shares a venv that was installed from another one."""
-    others = linked_worktrees(repo)
-    return tuple(dict.fromkeys([repo.root, *(o.resolve() for o in others if o != repo.common_dir)]))
+    others = [tree.resolve() for tree in linked_worktrees(repo) if tree != repo.common_dir]
+    return tuple(dict.fromkeys([repo.root, *others]))
+
+
+def relocated_variables(relocation: Relocation, overlays: Mapping[Path, Path]) -> dict[str, str]:
+    """New values for the variables that would lead evidence back to the user's checkout."""
+    env = {}
+    for name, value in os.environ.items():
+        if name == "PATH":
+            env[name] = os.pathsep.join(_program_folders(relocation, overlays))
+        elif name in _IMPORT_PATHS:
+            entries = value.split(os.pathsep)
+            env[name] = os.pathsep.join(str(_moved(e, relocation, overlays) or e) for e in entries)
+        elif name != "HOME" and not name.startswith("GIT_"):
+            moved = _moved(value, relocation, overlays)
+            if moved and os.path.lexists(moved):
+                env[name] = str(moved)
+    if overlays:
+        env["UV_NO_SYNC"] = "1"  # an overlay looks empty to uv, which would install it all again
+    return env | _cargo_variables(relocation.root)
+
+
+def _moved(value: str, relocation: Relocation, overlays: Mapping[Path, Path]) -> Path | None:
+    if not value.startswith(os.sep):
+        return None
+    real = Path(os.path.realpath(value))
+    if real in overlays:
+        return overlays[real]
+    if real.name == "bin" and real.parent in overlays:
+        return overlays[real.parent] / "bin"
+    if "node_modules" in real.parts and real.is_relative_to(relocation.origin):
+        return relocation.root / real.relative_to(relocation.origin)
+    return relocation.moved(real)
+
+
+def _program_folders(relocation: Relocation, overlays: Mapping[Path, Path]) -> Iterator[str]:
+    for entry in os.get_exec_path():
+        moved = _moved(entry, relocation, overlays)
+        if moved is None:
+            yield entry
+            continue
+        yield str(moved)
+        # An ignored folder of programs is a toolchain that was installed into the checkout.
+        if not moved.exists():
+            relative = str(moved.relative_to(relocation.root))
+            if ignored_among(relocation.origin, [relative]):
+                yield entry
+
+
+def _cargo_variables(root: Path) -> dict[str, str]:
+    """Cargo goes by file times, so in a shared folder it takes one tree's build for another's."""
+    shared = [name for name in _CARGO_FOLDERS if name in os.environ]
+    if not shared and not _cargo_shares_builds():
+        return {}
+    return dict.fromkeys(["CARGO_TARGET_DIR", *shared], str(root / "target"))
+
+
+def _cargo_shares_builds() -> bool:
+    home = Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo")
+    try:
+        return b"target-dir" in (home / "config.toml").read_bytes()
+    except OSError:
+        return False

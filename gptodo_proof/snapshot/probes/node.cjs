@@ -14,7 +14,7 @@ function moved(file) {
   const checkout = settings.checkouts.find((folder) => file.startsWith(folder + sep));
   if (!checkout) return null;
   const rest = file.slice(checkout.length);
-  const inVenv = settings.foreign.some(
+  const inVenv = settings.venvs.some(
     (venv) => venv.startsWith(checkout + sep) && file.startsWith(venv + sep),
   );
   return inVenv || isThirdParty(rest) ? null : settings.root + rest;
@@ -41,7 +41,7 @@ Module._resolveFilename = function (request, parent, ...others) {
   return checked(resolveFilename.call(this, request, parent, ...others), parent && parent.filename);
 };
 
-// ES modules take another road, which older versions of Node let us watch only from a thread.
+// ES modules are resolved elsewhere, which older versions of Node let us watch only from a thread.
 exports.resolve = async (specifier, context, next) =>
   checkedUrl(await next(specifier, context), context);
 if (Module.registerHooks) {

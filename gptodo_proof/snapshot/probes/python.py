@@ -73,7 +73,7 @@ def _moved(path: str) -> str | None:
     checkout = next((c for c in SETTINGS["checkouts"] if _is_under(path, c)), _sibling(path))
     if checkout is None:
         return None
-    for environment in (*SETTINGS["foreign"], sys.prefix, sys.base_prefix):
+    for environment in (*SETTINGS["venvs"], sys.prefix, sys.base_prefix):
         real = os.path.realpath(environment)
         if _is_under(path, real) and not _is_under(checkout, real):
             return None
