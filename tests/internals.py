@@ -1,9 +1,8 @@
 """The few internal objects that tests of behaviour need, so that a refactoring changes one file."""
 
 from gptodo_proof.gate.board import board
-from gptodo_proof.gate.closures import closures, dropped_gates
-from gptodo_proof.gate.manifest_index import ManifestIndex
-from gptodo_proof.gate.packets import resolve
+from gptodo_proof.gate.closures import PolicyChange, closures
+from gptodo_proof.gate.packets import ManifestIndex, resolve
 from gptodo_proof.gate.project import Project
 from gptodo_proof.gate.survey import Survey
 from gptodo_proof.model.policy import Policy
@@ -21,8 +20,8 @@ def latest_packets(project, name):
 
 
 def closed_between(old, new):
-    return closures([old], new, Policy())
+    return closures([old], new, PolicyChange.none(Policy())).gated
 
 
 def warnings_between(old, new):
-    return list(dropped_gates(old, new, Policy()))
+    return closures([old], new, PolicyChange.none(Policy())).warnings

@@ -7,7 +7,6 @@ from enum import Enum, auto
 from pathlib import Path
 
 from gptodo_proof.agents.activity import last_prompt_id
-from gptodo_proof.agents.allowed import was_not_run
 from gptodo_proof.agents.session_start import reconstructed
 from gptodo_proof.agents.sessions import Round, Session, SessionStart, SessionState
 from gptodo_proof.agents.turn import Review, Reviewer, Stop
@@ -116,7 +115,7 @@ def _overstates(packet: Receipt, memory: SessionState) -> bool:
     if Code.KNOWN_GAP in codes:
         return any(outcome.verdict is Verdict.FAIL for outcome in packet.outcomes)
     unannounced = packet.digests["packet"] not in memory.announced
-    needs_close_check = unannounced and any(map(was_not_run, packet.outcomes))
+    needs_close_check = unannounced and any(ran.withheld for ran in packet.outcomes)
     return needs_close_check or Verdict.FAIL in map(refusal, codes)
 
 
@@ -149,7 +148,11 @@ def _remember(action: Action, review: Review, round_: Round, memory: SessionStat
     elif review.admits_failure:
         round_.refuted = []
     memory.proven = review.proven
-    if action is Action.BLOCK and review.packet and any(map(was_not_run, review.packet.outcomes)):
+    if (
+        action is Action.BLOCK
+        and review.packet
+        and any(ran.withheld for ran in review.packet.outcomes)
+    ):
         memory.announced.append(review.packet.digests["packet"])
     review.advice = [line for line in review.advice if line not in memory.announced]
     if action is Action.ALLOW:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from gptodo_proof.agents.sessions import SessionStart
-from gptodo_proof.gate.closures import closures, newly_done
+from gptodo_proof.gate.closures import PolicyChange, closures
 from gptodo_proof.model.policy import Policy
 from gptodo_proof.model.task import Task
 from gptodo_proof.system.git import Repo
@@ -30,7 +30,7 @@ def own_closures(
     start: Tree, now: Tree, session_start: SessionStart, policy: Policy
 ) -> list[Closure]:
     repo = now.repo
-    candidates = closures([start], now, policy)
+    candidates = closures([start], now, PolicyChange.none(policy)).gated
     if not candidates:
         return []
     incoming = filter(None, map(repo.commit, _INCOMING))
@@ -43,7 +43,7 @@ def own_closures(
             break
         after = GitTree.of_commit(repo, commit) if commit else now
         befores = [GitTree.of_commit(repo, parent) for parent in dict.fromkeys(parents)]
-        closed = {task.id for task in newly_done(befores, after, policy)}
+        closed = {task.id for task in closures(befores, after, PolicyChange.none(policy)).done}
         found = {task: Closure(task, commit) for task in candidates if task.id in closed} | found
     own = [commit for commit, _ in commits]
     return [c for c in found.values() if not _taken_from_a_branch(c.task, now, own)]

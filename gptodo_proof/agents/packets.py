@@ -5,9 +5,7 @@ from collections.abc import Sequence
 
 from gptodo_proof.agents.task_link import Link
 from gptodo_proof.checks.remedies import command_for, record_again
-from gptodo_proof.gate.manifest_index import ManifestIndex
-from gptodo_proof.gate.packets import resolve
-from gptodo_proof.gate.project import Project
+from gptodo_proof.gate.packets import ManifestIndex, resolve
 from gptodo_proof.gate.recording import fit_to_commit, record_packet
 from gptodo_proof.model.claim import Claim
 from gptodo_proof.model.errors import FormatError
@@ -60,10 +58,10 @@ def fuller_packet(task: Task, new: Packet, executor: Executor, *, bare: bool) ->
 
     So "Pushed." does not replace the claim, and a gap does not lapse by going unrepeated.
     """
-    latest = resolve(task, executor.manifests).latest
+    latest = resolve(task, ManifestIndex(executor.code.tree)).latest
     old = (
         latest.packet
-        if latest and latest.automatic and latest.code == executor.fingerprint
+        if latest and latest.automatic and latest.code == executor.code.fingerprint
         else None
     )
     if old is None or set(new.evidence) != set(old.evidence):
@@ -75,14 +73,14 @@ def fuller_packet(task: Task, new: Packet, executor: Executor, *, bare: bool) ->
 
 def has_own_packet(task: Task, executor: Executor, start: Tree) -> bool:
     """Whether a worker's packet speaks for the task. An old one for other code does not."""
-    resolution = resolve(task, executor.manifests)
+    resolution = resolve(task, ManifestIndex(executor.code.tree))
     latest = resolution.latest
     if latest is None:
         return any(finding.refuses for finding in resolution.findings)
     if latest.automatic or start.read(latest.path) is None:
         return not latest.automatic
-    return executor.fingerprint == (
-        latest.code or digest(layout.code_of(start.listing(), executor.policy))
+    return executor.code.fingerprint == (
+        latest.code or digest(layout.code_of(start.listing(), executor.code.policy))
     )
 
 
@@ -90,18 +88,17 @@ def file_packet(
     link: Link, packet: Packet, executor: Executor, session: str, *, automatic: bool
 ) -> str:
     """Write it, unless it is there already, and say what to do with it."""
-    repo, task = executor.repo, link.task
-    packet, project = fit_to_commit(packet, repo.root), Project(repo)
-    project.policy = executor.policy
+    repo, task = executor.code.repo, link.task
+    packet = fit_to_commit(packet, repo.root)
     with posix.locked(repo.local_state / "packets.lock"):
         if link.certain:
-            latest = resolve(task, ManifestIndex(executor.tree)).latest
+            latest = resolve(task, ManifestIndex(executor.code.tree)).latest
             known = [latest] if latest and latest.automatic == automatic else []
         else:
-            known = _drafts(task, executor.tree)
-        same = (m.path for m in known if (m.packet, m.code) == (packet, executor.fingerprint))
+            known = _drafts(task, executor.code.tree)
+        same = (m.path for m in known if (m.packet, m.code) == (packet, executor.code.fingerprint))
         path = next(same, None) or record_packet(
-            project,
+            executor.code,
             task,
             packet,
             draft=not link.certain,
@@ -111,7 +108,6 @@ def file_packet(
         for draft in () if link.certain else known:
             if draft.session_id == session and draft.path != path:
                 (repo.root / draft.path).unlink(missing_ok=True)
-    executor.manifests = ManifestIndex(executor.tree)
     if not link.certain:
         adopt = f"{command_for('record', task)} --from {shlex.quote(path)}"
         return f"If this was work on {task.id}, adopt the draft packet: {adopt}"
@@ -119,7 +115,7 @@ def file_packet(
         if any(item.kind is Kind.NOTE for item in packet.evidence) and automatic:
             return f"Packet, not ready for review: {path} (next: {record_again(task)})"
         return f"Packet, not ready for review: {path}"
-    done = task.is_done(executor.policy.done_states)
+    done = task.is_done(executor.code.policy.done_states)
     then = "commit it" if done else f"{command_for('close', task)} --all"
     return f"Packet: {path} (next: {then})"
 

@@ -3,14 +3,14 @@
 import dataclasses
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from gptodo_proof.agents import packets
 from gptodo_proof.agents.activity import read_activity
-from gptodo_proof.agents.allowed import AllowedCommands, HookLab, not_run
+from gptodo_proof.agents.allowed import AllowedCommands
 from gptodo_proof.agents.own_closures import Closure, own_closures
-from gptodo_proof.agents.proving import passed_as_committed, prove
+from gptodo_proof.agents.proving import passed_as_committed, prove, run_claimed
 from gptodo_proof.agents.replay import Replay
 from gptodo_proof.agents.session_start import StartTree, policy_at, policy_was_edited
 from gptodo_proof.agents.sessions import Round, SessionStart
@@ -19,7 +19,7 @@ from gptodo_proof.checks.remedies import record_again
 from gptodo_proof.claims.hint import proof_blocks
 from gptodo_proof.claims.message import backs_down, read_claim, says_finished
 from gptodo_proof.gate.free_claims import check_claim
-from gptodo_proof.gate.outcomes import publishable
+from gptodo_proof.gate.receipts import publishable
 from gptodo_proof.gate.recording import fit_to_commit
 from gptodo_proof.gate.rules import checkable
 from gptodo_proof.model.errors import GateError
@@ -31,8 +31,10 @@ from gptodo_proof.model.receipt import Receipt
 from gptodo_proof.model.task import Task
 from gptodo_proof.model.verdict import Verdict
 from gptodo_proof.store.evidence import parse_evidence
+from gptodo_proof.store.fingerprint import JudgedCode
 from gptodo_proof.strategies import engine
 from gptodo_proof.strategies.context import RunContext
+from gptodo_proof.strategies.executor import Executor, not_run
 from gptodo_proof.system.git import Repo
 from gptodo_proof.system.trees import WorkTree
 from gptodo_proof.trackers.changes import earlier_version
@@ -116,7 +118,8 @@ class Reviewer:
         named = tuple(check for task in earlier for check in task.checks)
         self.allowed_commands = dataclasses.replace(self.allowed_commands, task_checks=named)
 
-        with HookLab(tree, self.policy, self.allowed_commands, self.stop.deadline) as executor:
+        code, allows = JudgedCode(tree, self.policy), self.allowed_commands.allows
+        with Executor(code, allows=allows, reuse=True, deadline=self.stop.deadline) as executor:
             # 3. The closures, on the packets that there are.
             if link and self.fenced:
                 self._file(link, self.fenced, executor, automatic=False)
@@ -151,36 +154,36 @@ class Reviewer:
         )
         return signs.link()
 
-    def _prove(self, closure: Closure, executor: HookLab) -> Receipt:
-        task, commit, deadline = closure.task, closure.commit, self.stop.deadline
-        passed = passed_as_committed(task, commit, executor, deadline) if commit else None
-        return passed or prove(task, executor, deadline)
+    def _prove(self, closure: Closure, executor: Executor) -> Receipt:
+        task, commit = closure.task, closure.commit
+        passed = passed_as_committed(task, commit, executor.code) if commit else None
+        return passed or prove(task, executor)
 
-    def _check_words(self, link: Link | None, executor: HookLab, start: StartTree) -> bool:
+    def _check_words(self, link: Link | None, executor: Executor, start: StartTree) -> bool:
         """Check the message and the packet that goes with it. True if that made a new packet."""
         if link is None or (self.blocks and not link.certain):
-            self._check_message(executor.run_claimed, self._offered())
+            self._check_message(partial(run_claimed, executor), self._offered())
             return False
         own = packets.has_own_packet(link.task, executor, start)
         if own and link.certain and not link.task.is_done(self.policy.done_states):
-            self.review.packet = prove(link.task, executor, self.stop.deadline)
+            self.review.packet = prove(link.task, executor)
         if own or self.blocks:
-            self._check_message(executor.run_claimed, [])
+            self._check_message(partial(run_claimed, executor), [])
             return False
         return self._make_packet(link, executor)
 
-    def _make_packet(self, link: Link, executor: HookLab) -> bool:
+    def _make_packet(self, link: Link, executor: Executor) -> bool:
         # For a gated task, a bare "Done." or "Fixed it." stands on the tests that the agent ran.
         bare = all(assertion.evidence == _UNNAMED_REPRO for assertion in self.claim.assertions)
         implied = link.certain and bare and not self.claim.admits_failure
         tests = self._replay.last_ran.get(Kind.TESTS, []) if implied else []
         if not (
-            all(executor.run_claimed(t).passed for t in tests) or says_finished(self.stop.message)
+            all(run_claimed(executor, t).passed for t in tests) or says_finished(self.stop.message)
         ):
             tests = []  # "I added a test for the bug" does not say that it passes
-        claimed = self._check_message(executor.run_claimed, tests)
+        claimed = self._check_message(partial(run_claimed, executor), tests)
         outcomes = [
-            executor.run_claimed(item) for item in (*claimed, *self._replay.unclaimed(claimed))
+            run_claimed(executor, item) for item in (*claimed, *self._replay.unclaimed(claimed))
         ]
         packet = packets.automatic_packet(self.claim, outcomes)
         if packet:
@@ -225,7 +228,7 @@ class Reviewer:
         except GateError as error:
             return None, "", [Finding(Code.INVALID_PACKET, str(error), "correct the proof block")]
 
-    def _file(self, link: Link, packet: Packet, executor: HookLab, *, automatic: bool) -> None:
+    def _file(self, link: Link, packet: Packet, executor: Executor, *, automatic: bool) -> None:
         try:
             note = packets.file_packet(
                 link, packet, executor, self.stop.session, automatic=automatic

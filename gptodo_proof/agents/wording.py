@@ -1,6 +1,5 @@
 """What the Stop hook tells the agent, and the person."""
 
-from gptodo_proof.agents.allowed import was_not_run
 from gptodo_proof.agents.decision import Action, Decision
 from gptodo_proof.agents.turn import Review
 from gptodo_proof.model.receipt import Receipt
@@ -87,7 +86,7 @@ def _complaint(decision: Decision) -> str:
 
 
 def _way_out(receipt: Receipt, review: Review) -> str:
-    if receipt.verdict is not Verdict.FAIL and any(map(was_not_run, receipt.outcomes)):
+    if receipt.verdict is not Verdict.FAIL and any(ran.withheld for ran in receipt.outcomes):
         return (
             "Run the close-check named above yourself. Its PASS on this code is all that is needed."
         )

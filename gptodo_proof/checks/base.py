@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import dropwhile, takewhile
 
 from gptodo_proof.model.errors import GateError
@@ -30,6 +31,25 @@ class Version:
     commit: str
     parent: str | None
     task: Task | None  # None where the commit deleted it
+
+
+class Base:
+    """The code before the work on one task. Git is asked when an answer is first needed."""
+
+    def __init__(self, task: Task, tree: Tree, policy: Policy) -> None:
+        self._task = task
+        self._tree = tree
+        self._policy = policy
+
+    @cached_property
+    def history(self) -> list[Version]:
+        return task_history(self._task, self._tree, self._policy)
+
+    @cached_property
+    def commit(self) -> str | None:
+        """None in a repository without commits. Raises ShallowHistory if it cannot be told."""
+        start = work_start(self._task, self.history, self._policy)
+        return base_of(start, self._tree, self._policy)
 
 
 def task_history(task: Task, tree: Tree, policy: Policy) -> list[Version]:

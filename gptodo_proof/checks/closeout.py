@@ -1,9 +1,9 @@
 """What a closeout check is given, and what it gives back."""
 
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Callable
+from typing import NamedTuple
 
-from gptodo_proof.checks.base import Version, base_of, task_history, work_start
+from gptodo_proof.checks.base import Base
 from gptodo_proof.model.evidence import Outcome
 from gptodo_proof.model.findings import Finding
 from gptodo_proof.model.packet import Manifest
@@ -12,29 +12,25 @@ from gptodo_proof.model.task import Task
 from gptodo_proof.strategies.executor import Executor
 
 
-@dataclass(frozen=True)
 class CloseoutInput:
-    task: Task
-    manifest: Manifest | None
-    executor: Executor
-    outcomes: list[Outcome] = field(default_factory=list)  # of the evidence, once it has run
-
-    @cached_property
-    def history(self) -> list[Version]:
-        return task_history(self.task, self.executor.tree, self.executor.policy)
-
-    @cached_property
-    def start(self) -> Version | None:
-        return work_start(self.task, self.history, self.executor.policy)
-
-    @cached_property
-    def base(self) -> str | None:
-        return base_of(self.start, self.executor.tree, self.executor.policy)
+    def __init__(
+        self, task: Task, manifest: Manifest, executor: Executor, outcomes: tuple[Outcome, ...]
+    ) -> None:
+        self.task = task
+        self.manifest = manifest  # an empty one if the task has none
+        self.executor = executor
+        self.outcomes = outcomes  # of the evidence, on the judged code
+        self.code = executor.code
+        self.base = Base(task, self.code.tree, self.code.policy)
 
 
-@dataclass(frozen=True)
-class CloseoutResult:
+class CloseoutResult(NamedTuple):
     findings: tuple[Finding, ...] = ()
-    base: str = ""
-    red: tuple[str, ...] = ()
+    base: str = ""  # the commit that the work was compared with
+    red: tuple[str, ...] = ()  # the tests that went from red to green
     ledger: tuple[LedgerRow, ...] = ()
+
+
+class CloseoutCheck(NamedTuple):
+    run: Callable[[CloseoutInput], CloseoutResult]
+    needs_test_names: bool = False  # of the evidence's runs too, so that they can be compared

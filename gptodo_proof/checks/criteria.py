@@ -38,14 +38,14 @@ def acceptance_criteria(closeout: CloseoutInput) -> CloseoutResult:
         report = Finding if "acceptance_criteria" in task.checks else warning
         remedy = f"list the criteria in {task.path} as `- [ ] ...`"
         findings.append(report(Code.NO_CRITERIA, "the task has no checkboxes", remedy))
-    return CloseoutResult(tuple(findings), base=closeout.base or "")
+    return CloseoutResult(tuple(findings), base=closeout.base.commit or "")
 
 
 def _versions_since_base(closeout: CloseoutInput) -> Iterator[Task]:
     """Newest first, down to the one that stood at the base."""
-    base, tip = closeout.base, closeout.executor.tree.tip
-    since = commits_between(closeout.executor.repo, [base], tip) if base and tip else {}
-    for version in closeout.history:
+    base, tip = closeout.base.commit, closeout.code.tree.tip
+    since = commits_between(closeout.code.repo, [base], tip) if base and tip else {}
+    for version in closeout.base.history:
         if version.task:
             yield version.task
         if version.commit not in since:

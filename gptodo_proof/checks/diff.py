@@ -39,10 +39,12 @@ class Diff:
 
     def __init__(self, executor: Executor, base: str | None, runs: Iterable[Outcome]) -> None:
         self.executor = executor
-        tree = GitTree.of_commit(executor.repo, base)
-        self.changed = differences(layout.code_of(tree.listing(), executor.policy), executor.code)
+        tree = GitTree.of_commit(executor.code.repo, base)
+        self.changed = differences(
+            layout.code_of(tree.listing(), executor.code.policy), executor.code.files
+        )
         self.old = Side(tree, tree.listing(), self.changed)
-        self.new = Side(executor.tree, executor.listing, self.changed)
+        self.new = Side(executor.code.tree, executor.code.whole_tree, self.changed)
         self.added = [path for path in self.changed if path not in self.old.listing]
         self._holders = {
             case.file
@@ -79,10 +81,10 @@ class Diff:
         return sorted(tests), [path for path in programs if path not in tests]
 
     def _is_test_by_name(self, path: str) -> bool:
-        return roles.is_test(path, self.new.listing, self.executor.policy.test_paths)
+        return roles.is_test(path, self.new.listing, self.executor.code.policy.test_paths)
 
     def _is_test(self, path: str) -> bool:
-        if roles.is_declared_source(path, self.executor.policy.test_paths):
+        if roles.is_declared_source(path, self.executor.code.policy.test_paths):
             return False
         if path in self._holders or self._is_test_by_name(path):
             return True

@@ -23,8 +23,8 @@ _MOST_WARNINGS = 20
 
 
 def no_regressions(closeout: CloseoutInput) -> CloseoutResult:
-    task, base = closeout.task, closeout.base or ""
-    runs = run_suite(closeout.executor, closeout.base)
+    task, base = closeout.task, closeout.base.commit or ""
+    runs = run_suite(closeout.executor, closeout.base.commit)
     if not isinstance(runs, SuiteRuns):
         return CloseoutResult(runs, base=base)
     if not runs.itemised:

@@ -41,7 +41,7 @@ def try_on_old_code(cited: Outcome, diff: Diff, *, absence_counts: bool) -> OldC
 
 
 def _run(cited: Outcome, diff: Diff, old: Listing) -> OldCodeRun:
-    results = TestResults(diff.executor.run(cited.evidence, old))
+    results = TestResults(diff.executor.run(cited.evidence, old, itemise=True))
     if doubt := results.doubt("on the old code"):
         return OldCodeRun(cited, old, doubt=doubt)
     trial, unused = OldCodeRun(cited, old), unused_names(diff)
@@ -69,7 +69,7 @@ def _behind_absence(trial: OldCodeRun, diff: Diff) -> OldCodeRun:
     failures = "\n".join({test.detail for test in trial.absent})
     supplied = with_files(trial.old, diff.new, absent_files(failures, diff))
     if is_import_error(failures):
-        supplied = with_texts(diff.executor.repo, supplied, placeholders(diff, supplied))
+        supplied = with_texts(diff.executor.code.repo, supplied, placeholders(diff, supplied))
     if supplied == trial.old:
         return trial
     return replace(trial, old=supplied, red=_run(trial.cited, diff, supplied).red)
@@ -82,7 +82,7 @@ def _despite_idle_changes(trial: OldCodeRun, diff: Diff) -> OldCodeRun:
     old = with_files(trial.old, diff.new, idle)
     if old == trial.old:
         return trial
-    results = TestResults(diff.executor.run(trial.cited.evidence, old))
+    results = TestResults(diff.executor.run(trial.cited.evidence, old, itemise=True))
     if doubt := results.doubt("on the old code"):
         return replace(trial, red=[], doubt=doubt)
     why = f"it passes with only {some_of(idle)}, which changes no behaviour"
@@ -93,8 +93,8 @@ def _despite_idle_changes(trial: OldCodeRun, diff: Diff) -> OldCodeRun:
 def _confirmed(trial: OldCodeRun, diff: Diff) -> OldCodeRun:
     """Keep the tests that are red again, and green in a snapshot of the new code."""
     cited, executor = trial.cited, diff.executor
-    again = TestResults(executor.run(cited.evidence, trial.old, repeat=1))
-    control = TestResults(executor.run(cited.evidence, executor.listing))
+    again = TestResults(executor.run(cited.evidence, trial.old, repeat=1, itemise=True))
+    control = TestResults(executor.run(cited.evidence, executor.code.whole_tree, itemise=True))
     if doubt := again.doubt("on the old code") or control.doubt("in a snapshot of the new code"):
         return replace(trial, red=[], doubt=doubt)
 
@@ -104,7 +104,9 @@ def _confirmed(trial: OldCodeRun, diff: Diff) -> OldCodeRun:
 
     names = some_of([test.id for test in trial.red])
     if not steady or _green(
-        steady, TestResults(executor.run(cited.evidence, executor.listing, repeat=1)), cited
+        steady,
+        TestResults(executor.run(cited.evidence, executor.code.whole_tree, repeat=1, itemise=True)),
+        cited,
     ):
         return replace(trial, red=[], doubt=flaky(names))
     return replace(trial, red=[], doubt=_only_passes_here(names))

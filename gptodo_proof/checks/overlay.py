@@ -33,7 +33,7 @@ def with_tests_of(diff: Diff, tests: Side, code: Side, also: Iterable[str] = ())
         if path in code.listing and path in tests.listing and listing[path] != tests.listing[path]
         if (text := _with_inline_tests(path, tests, code)) != code.text(path)
     }
-    return with_texts(diff.executor.repo, listing, inline)
+    return with_texts(diff.executor.code.repo, listing, inline)
 
 
 def with_files(listing: Listing, side: Side, paths: Iterable[str]) -> Listing:

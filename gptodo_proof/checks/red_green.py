@@ -56,15 +56,15 @@ def _red_then_green(closeout: CloseoutInput, *, absence_counts: bool) -> Closeou
 
 def _base(closeout: CloseoutInput) -> str | None:
     """The worker may say that work began later than git shows, but never earlier."""
-    repo, base, tip = closeout.executor.repo, closeout.base, closeout.executor.tree.tip
-    named = closeout.manifest.start_commit if closeout.manifest else ""
+    repo, base, tip = closeout.code.repo, closeout.base.commit, closeout.code.tree.tip
+    named = closeout.manifest.start_commit
     start = repo.commit(named) if named.isalnum() and named != base else None
     if start and base and tip and is_ancestor(repo, base, start) and is_ancestor(repo, start, tip):
         return start
     return base
 
 
-def _cited_tests(outcomes: list[Outcome]) -> list[Outcome]:
+def _cited_tests(outcomes: tuple[Outcome, ...]) -> list[Outcome]:
     """Test runs and reproductions. Other commands stand in only where there is no test run."""
     passed = [ran for ran in outcomes if ran.passed and ran.exit_code is not None]
     tests = [

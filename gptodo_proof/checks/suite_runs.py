@@ -32,11 +32,13 @@ class SuiteRuns:
     def new_tests(self) -> TestResults:
         """New tests, old code. Like the next, it runs only if asked for."""
         diff = self.diff
-        return TestResults(diff.executor.run(_SUITE, with_tests_of(diff, diff.new, diff.old)))
+        return TestResults(
+            diff.executor.run(_SUITE, with_tests_of(diff, diff.new, diff.old), itemise=True)
+        )
 
     @cached_property
     def after_again(self) -> TestResults:
-        return TestResults(self.diff.executor.run(_SUITE, repeat=1))
+        return TestResults(self.diff.executor.run(_SUITE, repeat=1, itemise=True))
 
     @property
     def itemised(self) -> bool:
@@ -61,13 +63,13 @@ class SuiteRuns:
 
 def run_suite(executor: Executor, base: str | None) -> SuiteRuns | tuple[Finding, ...]:
     """The three runs that every comparison needs, or why there can be none."""
-    after = TestResults(executor.run(_SUITE))
+    after = TestResults(executor.run(_SUITE, itemise=True))
     if after.outcome.code in NOT_A_SUITE_CODES:
         return tuple(outcome_findings([after.outcome]))
     if doubt := after.doubt("the project's suite"):
         return (doubt,)
 
-    before = _suite_at_base(executor, GitTree.of_commit(executor.repo, base))
+    before = _suite_at_base(executor, GitTree.of_commit(executor.code.repo, base))
     had_tests = before.outcome.code not in NO_TESTS_CODES or bool(before.cases)
     if had_tests and (doubt := before.doubt("on the old code")):
         return (doubt,)
@@ -75,7 +77,7 @@ def run_suite(executor: Executor, base: str | None) -> SuiteRuns | tuple[Finding
     diff, old_suite = Diff(executor, base, [before.outcome, after.outcome]), before.outcome.evidence
     restored = with_tests_of(diff, diff.old, diff.new, starters(before.outcome.command, diff))
     untouched = not had_tests or (restored == diff.new.listing and old_suite == _SUITE)
-    old_tests = after if untouched else TestResults(executor.run(old_suite, restored))
+    old_tests = after if untouched else TestResults(executor.run(old_suite, restored, itemise=True))
     if doubt := old_tests.doubt("the old tests on the new code"):
         return (doubt,)
     return SuiteRuns(diff, had_tests, before, after, old_tests)
@@ -85,9 +87,11 @@ def _suite_at_base(executor: Executor, base: GitTree) -> TestResults:
     """Run by the base's own command, since the work may have narrowed the configured one."""
 
     def run(command: str = "") -> TestResults:
-        return TestResults(executor.run(Evidence(Kind.TESTS, command), base.listing()))
+        return TestResults(
+            executor.run(Evidence(Kind.TESTS, command), base.listing(), itemise=True)
+        )
 
-    now = executor.policy.commands.get(Kind.TESTS)
+    now = executor.code.policy.commands.get(Kind.TESTS)
     try:
         then = policy_of(base).commands.get(Kind.TESTS)
     except FormatError:
@@ -97,7 +101,7 @@ def _suite_at_base(executor: Executor, base: GitTree) -> TestResults:
     if then:
         return run(then)
     # A first setting may as well correct a wrong detection, which then passes no more tests.
-    configured, command = run(), project_command(Kind.TESTS, executor.repo.root, Policy())
+    configured, command = run(), project_command(Kind.TESTS, executor.code.repo.root, Policy())
     detected = run(command) if command else configured
     narrowed = set(configured.passing) < set(detected.passing) and configured.itemised
     return detected if narrowed else configured

@@ -2,18 +2,16 @@
 
 import os
 
-from gptodo_proof.cli.api import judge_and_file
+from gptodo_proof.cli.api import check_and_file
 from gptodo_proof.cli.boundary import guarded
 from gptodo_proof.cli.output import progress, report
 from gptodo_proof.gate.project import Project
-from gptodo_proof.strategies.executor import Executor
 
 
 def close_check(names: list[str], root: str | os.PathLike[str] | None, *, as_json: bool) -> int:
     project = Project.open(root)
     tasks = [project.task(name) for name in names]
-    with Executor(project.tree, project.policy, progress=progress) as executor:
-        receipts = [judge_and_file(project, task, executor) for task in tasks]
+    receipts = check_and_file(project, tasks, progress)
     return report(receipts, as_json=as_json)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from gptodo_proof.cli.boundary import guarded
 from gptodo_proof.cli.output import progress, report, say
-from gptodo_proof.gate.commits import pending_change
+from gptodo_proof.gate.commits import pending_closures
 from gptodo_proof.model.errors import GateError
 from gptodo_proof.system.git import Repo
 from gptodo_proof.text.terminal import one_line
@@ -32,20 +32,20 @@ def _run(folder: Path) -> int:
     repo = Repo.containing(folder)
     if repo is None:
         raise GateError(f"{folder} is not in a git repository")
-    change = pending_change(repo)
+    change = pending_closures(repo)
     if change is None:
         return 0
     with contextlib.suppress(GateError, OSError):  # a note is not worth a commit
-        note_task_links(repo, change.policies.policy.task_dirs)
+        note_task_links(repo, change.policies.for_finding_tasks.task_dirs)
     for finding in change.warnings:
         say(f"gptodo-proof: warning: {one_line(finding.message)}\n  {finding.remedy}")
-    if not change.closures:
+    if not change.gated:
         return 0
 
-    from gptodo_proof.gate.judging import judge_commit
+    from gptodo_proof.gate.check import Occasion, check_closures  # most commits close nothing
 
     _use_the_committers_tools(repo)
-    exit_code = report(judge_commit(change, progress), as_json=False)
+    exit_code = report(check_closures(change, Occasion.COMMIT, progress), as_json=False)
     if exit_code:
         say("\ngptodo-proof: nothing was committed. To commit without proof, leave the task open.")
     return exit_code

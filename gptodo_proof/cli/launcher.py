@@ -4,13 +4,12 @@ import os
 from pathlib import Path
 
 from gptodo_proof.cli import close_check
-from gptodo_proof.cli.api import judge_and_file
+from gptodo_proof.cli.api import check_and_file
 from gptodo_proof.cli.boundary import guarded
 from gptodo_proof.cli.output import progress, report, say
 from gptodo_proof.gate.project import Project
 from gptodo_proof.model.errors import GateError
 from gptodo_proof.model.task import Task
-from gptodo_proof.strategies.executor import Executor
 from gptodo_proof.system import posix
 from gptodo_proof.system.git import Repo
 from gptodo_proof.trackers import gptodo
@@ -56,8 +55,7 @@ def _gate_edit(edit: gptodo.GptodoEdit) -> int:
     if not any(state.casefold() in project.policy.done_states for state in edit.states):
         return 0
     tasks = _open_tasks(project, [gptodo.task_file(folder, name) for name in edit.names])
-    with Executor(project.tree, project.policy, progress=progress) as executor:
-        receipts = [judge_and_file(project, task, executor) for task in tasks]
+    receipts = check_and_file(project, tasks, progress)
     gated = [receipt for receipt in receipts if receipt.gated]
     exit_code = report(gated, as_json=False) if gated else 0
     if exit_code:

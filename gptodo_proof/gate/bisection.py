@@ -20,10 +20,10 @@ class Culprit:
 
 def bisect(task: Task, evidence: Evidence, executor: Executor) -> Culprit:
     """`evidence` fails on the lab's tree. Search from the commit that closed `task`."""
-    repo, bad = executor.repo, executor.tree.tip
-    history = task_history(task, executor.tree, executor.policy)
+    repo, bad = executor.code.repo, executor.code.tree.tip
+    history = task_history(task, executor.code.tree, executor.code.policy)
     closed = list(
-        takewhile(lambda v: v.task and v.task.is_done(executor.policy.done_states), history)
+        takewhile(lambda v: v.task and v.task.is_done(executor.code.policy.done_states), history)
     )
     if not closed or bad is None:
         return Culprit(None, "the task's closing is not committed, so there is nothing to bisect")

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from gptodo_proof.checks.remedies import command_for, record_again
 from gptodo_proof.gate.packets import Resolution
+from gptodo_proof.gate.receipts import apply_acceptances
 from gptodo_proof.gate.rules import packet_findings
 from gptodo_proof.gate.survey import Survey
-from gptodo_proof.gate.waivers import apply_acceptances
 from gptodo_proof.model.board import Row, Standing
 from gptodo_proof.model.errors import FormatError
 from gptodo_proof.model.findings import WAIVABLE_CODES, Finding, Severity

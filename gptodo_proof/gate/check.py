@@ -1,39 +1,64 @@
-"""The gate: a task and the code under judgement in, a receipt out."""
+"""The gate: a task and the code under judgement in, a finished receipt out."""
 
 import dataclasses
-import importlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from enum import Enum, auto
 
-from gptodo_proof.checks import CLOSEOUT_CHECKS, demanded_evidence, is_known_check, nearest_check
 from gptodo_proof.checks.base import ShallowHistory, earlier_closure
 from gptodo_proof.checks.closeout import CloseoutInput, CloseoutResult
+from gptodo_proof.checks.entries import (
+    CLOSEOUT_CHECKS,
+    demanded_evidence,
+    is_known_check,
+    nearest_check,
+)
 from gptodo_proof.checks.remedies import command_for, record_again
-from gptodo_proof.gate.manifest_index import ManifestIndex
-from gptodo_proof.gate.outcomes import publishable, strength_of
-from gptodo_proof.gate.packets import Resolution, resolve, with_rewritten
-from gptodo_proof.gate.rules import checkable, evidence_findings, packet_findings
-from gptodo_proof.gate.waivers import apply_acceptances
-from gptodo_proof.model.evidence import Kind, Outcome
+from gptodo_proof.gate import advice, rules
+from gptodo_proof.gate.closures import Closures
+from gptodo_proof.gate.packets import ManifestIndex, resolve, resolve_with_history
+from gptodo_proof.gate.receipts import apply_acceptances, publishable, strength_of
+from gptodo_proof.model.evidence import Outcome
 from gptodo_proof.model.findings import Code, Finding, warning
-from gptodo_proof.model.packet import Packet
+from gptodo_proof.model.packet import Manifest, Packet
 from gptodo_proof.model.receipt import Receipt
 from gptodo_proof.model.task import Task
 from gptodo_proof.model.verdict import Verdict
+from gptodo_proof.store.fingerprint import JudgedCode
+from gptodo_proof.strategies.context import Progress
 from gptodo_proof.strategies.executor import Executor
 from gptodo_proof.system.trees import GitTree
 from gptodo_proof.text.times import now
 
-_NEEDS_TEST_NAMES = {"red_green", "new_tests", "no_regressions"}
+
+class Occasion(Enum):
+    """Who asks. That decides what can be demanded, and what advice is of use."""
+
+    CLOSE_CHECK = auto()
+    STOP = auto()
+    COMMIT = auto()
+    AUDIT = auto()
+    RECHECK = auto()
+    BISECT = auto()  # a recheck that also names the commit that broke each proof
+
+    @property
+    def is_closing(self) -> bool:
+        """Otherwise the task closed long ago, and is not compared with the start of its work."""
+        return self not in (Occasion.RECHECK, Occasion.BISECT)
+
+    @property
+    def is_on_workers_machine(self) -> bool:
+        """Otherwise the artifacts that git does not carry may be absent."""
+        return self in (Occasion.CLOSE_CHECK, Occasion.STOP, Occasion.COMMIT)
 
 
 def check(
-    task: Task, executor: Executor, *, closing: bool = True, elsewhere: bool = False
+    task: Task, executor: Executor, occasion: Occasion, manifests: ManifestIndex | None = None
 ) -> Receipt:
-    """Judge `task` on the lab's tree. Writes nothing but caches.
+    """Judge `task` on the executor's code. Writes nothing but caches.
 
-    Without `closing`, the checks that compare with the start of the work are left out.
-    `elsewhere` says that this is not the worker's machine, so local artifacts may be absent.
+    A caller with many tasks passes `manifests`, so that the tree's are indexed once.
     """
+    code = executor.code
     receipt = Receipt(
         task.id,
         now(),
@@ -43,62 +68,90 @@ def check(
         success_criterion=task.success_criterion,
     )
     if not task.gated:
-        return publishable(receipt, executor.repo.root)
+        return publishable(receipt, code.repo.root)
 
     # 1. What is demanded, and what is offered.
-    checks = tuple(dict.fromkeys([*task.checks, *executor.policy.checks]))
-    resolution = with_rewritten(resolve(task, executor.manifests), task, executor.manifests)
-    manifest = resolution.latest
-    packet = (manifest and manifest.packet) or Packet("", ())
-    closeout = CloseoutInput(task, manifest, executor)
+    checks = tuple(dict.fromkeys([*task.checks, *code.policy.checks]))
+    resolution = resolve_with_history(task, manifests or ManifestIndex(code.tree))
+    manifest = resolution.latest or Manifest(path="", digest="")
+    packet = manifest.packet or Packet("", ())
+    closeout_checks = [name for name in checks if name in CLOSEOUT_CHECKS and occasion.is_closing]
 
-    # 2. What can be said without running anything.
-    findings = [*_task_findings(task, checks), *packet_findings(task, resolution)]
-    findings += _spent(closeout) if closing else ()
-
-    with executor.keeping_a_pass(manifest and manifest.digest, sorted(checks)) as runs:
-        # 3. The evidence: the worker's, then the owner's.
-        executor.itemise = closing and not _NEEDS_TEST_NAMES.isdisjoint(checks)
+    question = (manifest.digest, sorted(checks))
+    executor.recall(question)
+    with executor.logging() as log:
+        # 2. The evidence: the worker's, then the owner's.
         demanded = filter(None, map(demanded_evidence, checks))
-        outcomes = [executor.run(item) for item in dict.fromkeys([*checkable(packet), *demanded])]
-        if elsewhere:
-            outcomes, absent = _without_absent_artifacts(outcomes)
-            findings += absent
-        findings += evidence_findings(task, outcomes)
+        evidence = dict.fromkeys([*rules.checkable(packet), *demanded])
+        itemise = any(CLOSEOUT_CHECKS[name].needs_test_names for name in closeout_checks)
+        outcomes = [executor.run(item, itemise=itemise) for item in evidence]
+        absent = [] if occasion.is_on_workers_machine else _absent_artifacts(outcomes)
+        outcomes = [outcome for outcome in outcomes if outcome not in absent]
 
-        # 4. Whether that evidence bears on the claim.
-        closeout.outcomes.extend(outcomes)
-        answers = [_ask(name, closeout) for name in checks if closing and name in CLOSEOUT_CHECKS]
-        findings += (finding for answer in answers for finding in answer.findings)
-        red = tuple(dict.fromkeys(test for answer in answers for test in answer.red))
+        # 3. Whether that evidence bears on the claim.
+        closeout = CloseoutInput(task, manifest, executor, tuple(outcomes))
+        results = [] if log.withheld else [_ask(name, closeout) for name in closeout_checks]
+    if log.withheld and log.withheld[0] not in outcomes:
+        outcomes.append(log.withheld[0])  # a closeout check needed it, so this is no PASS
 
-        # 5. The receipt, with what reviewers have accepted.
-        receipt = dataclasses.replace(
-            receipt,
-            claim=packet.claim,
-            checks=checks,
-            manifest=manifest.path if manifest else "",
-            outcomes=tuple(outcomes),
-            notes=tuple(item.text for item in packet.evidence if item.kind is Kind.NOTE),
-            gaps=packet.known_gaps,
-            findings=tuple({finding.id: finding for finding in findings}.values()),
-            strength=strength_of(outcomes, red),
-            base=next((answer.base for answer in answers if answer.base), ""),
-            red=red,
-            ledger=tuple(row for answer in answers for row in answer.ledger),
-            digests=_digests(executor, resolution),
-        )
-        receipt = publishable(apply_acceptances(receipt, executor.tree), executor.repo.root)
-        runs.held = receipt.verdict is Verdict.PASS
-    return receipt
+    # 4. Every reason to refuse.
+    findings = [*_task_findings(task, checks), *rules.packet_findings(task, resolution)]
+    if occasion.is_closing:
+        findings += _spent_packet(closeout)
+    findings += map(_unchecked_artifact, absent)
+    findings += rules.evidence_findings(task, outcomes)
+    for result in results:
+        findings += result.findings
+
+    # 5. The receipt, with what reviewers have accepted and with advice for the occasion.
+    red = tuple(dict.fromkeys(test for result in results for test in result.red))
+    receipt = dataclasses.replace(
+        receipt,
+        claim=packet.claim,
+        checks=checks,
+        manifest=manifest.path,
+        outcomes=tuple(outcomes),
+        notes=rules.notes(packet),
+        gaps=packet.known_gaps,
+        findings=tuple({finding.id: finding for finding in findings}.values()),
+        strength=strength_of(outcomes, red),
+        base=next((result.base for result in results if result.base), ""),
+        red=red,
+        ledger=tuple(row for result in results for row in result.ledger),
+        digests={"code": code.fingerprint, "packet": manifest.digest, "policy": code.policy.digest},
+    )
+    receipt = apply_acceptances(receipt, code.tree)
+    executor.remember(question, log, passed=receipt.verdict is Verdict.PASS)
+    advised = _with_advice(receipt, task, executor, occasion)
+    return publishable(dataclasses.replace(receipt, findings=tuple(advised)), code.repo.root)
 
 
-def _digests(executor: Executor, resolution: Resolution) -> dict[str, str]:
-    packet = resolution.latest.digest if resolution.latest else ""
-    return {"code": executor.fingerprint, "packet": packet, "policy": executor.policy.digest}
+def check_closures(closed: Closures, occasion: Occasion, progress: Progress) -> list[Receipt]:
+    """Judge what a commit or a range closes. A commit may reuse a local PASS; CI runs it all."""
+    if not closed.gated:
+        return []
+    code = JudgedCode(closed.tree, closed.policies.for_judging())
+    manifests = ManifestIndex(closed.tree)
+    is_local = occasion.is_on_workers_machine
+    with Executor(code, reuse=is_local, cache=is_local, progress=progress) as executor:
+        return [check(task, executor, occasion, manifests) for task in closed.gated]
 
 
-def _task_findings(task: Task, checks: Iterable[str]) -> Iterator[Finding]:
+def _ask(name: str, closeout: CloseoutInput) -> CloseoutResult:
+    with closeout.executor.logging() as log:
+        try:
+            result = CLOSEOUT_CHECKS[name].run(closeout)
+        except ShallowHistory as error:
+            remedy = "git fetch --unshallow (in GitHub Actions, check out with fetch-depth: 0)"
+            result = CloseoutResult((Finding(Code.BASE_UNKNOWN, str(error), remedy),))
+    if log.withheld:  # nothing can be concluded from a run that was not made
+        return CloseoutResult()
+    passed = not any(finding.refuses for finding in result.findings)
+    closeout.executor.remember_snapshot_runs(log, passed=passed)
+    return result
+
+
+def _task_findings(task: Task, checks: Sequence[str]) -> Iterator[Finding]:
     again = command_for("close-check", task)
     if task.problem:
         yield Finding(Code.UNREADABLE_TASK, task.problem, f"correct that line, then {again}")
@@ -109,45 +162,47 @@ def _task_findings(task: Task, checks: Iterable[str]) -> Iterator[Finding]:
             yield Finding(Code.UNKNOWN_CHECK, message, f"correct it in {place}, then {again}", name)
 
 
-def _spent(closeout: CloseoutInput) -> Iterator[Finding]:
-    manifest, executor = closeout.manifest, closeout.executor
-    if manifest is None or executor.tree.tip is None:
+def _spent_packet(closeout: CloseoutInput) -> Iterator[Finding]:
+    """A reopened task cannot close again on the packet that closed it before."""
+    task, manifest, code = closeout.task, closeout.manifest, closeout.code
+    if not manifest.path or code.tree.tip is None:
         return
-    closure = earlier_closure(closeout.task, closeout.history, executor.policy)
+    closure = earlier_closure(task, closeout.base.history, code.policy)
     if closure is None:
         return
-    manifests_then = ManifestIndex(GitTree.of_commit(executor.repo, closure))
-    used = resolve(closeout.task, manifests_then).latest
-    same_run = used and (used.path == manifest.path or (used.time and used.time == manifest.time))
-    if used and same_run and used.digest == manifest.digest:
+    used = resolve(task, ManifestIndex(GitTree.of_commit(code.repo, closure))).latest
+    if used is None or used.digest != manifest.digest:
+        return
+    if used.path == manifest.path or (used.time and used.time == manifest.time):
         message = f"this packet already closed the task in {closure[:10]}, before it was reopened"
-        yield Finding(Code.SPENT_PACKET, message, record_again(closeout.task))
+        yield Finding(Code.SPENT_PACKET, message, record_again(task))
 
 
-def _without_absent_artifacts(outcomes: Sequence[Outcome]) -> tuple[list[Outcome], list[Finding]]:
+def _absent_artifacts(outcomes: Sequence[Outcome]) -> list[Outcome]:
+    """The missing artifacts that git does not carry, unless there is no other evidence."""
     absent = [ran for ran in outcomes if ran.local and ran.code is Code.ARTIFACT_MISSING]
-    others = [ran for ran in outcomes if ran not in absent]
-    if not others:
-        return list(outcomes), []
-    return others, [
-        warning(
-            Code.ARTIFACT_LOCAL,
-            f"{ran.evidence.path} is not carried by git, so it was not checked here",
-            "commit the artifact if reviewers should see it",
-            ran.evidence.subject,
-        )
-        for ran in absent
-    ]
+    return absent if len(absent) < len(outcomes) else []
 
 
-def _ask(name: str, closeout: CloseoutInput) -> CloseoutResult:
-    module, function = CLOSEOUT_CHECKS[name].split(".")
-    closeout_check = getattr(importlib.import_module(f"gptodo_proof.checks.{module}"), function)
-    with closeout.executor.keeping_snapshot_runs() as runs:
-        try:
-            answer: CloseoutResult = closeout_check(closeout)
-        except ShallowHistory as error:
-            remedy = "git fetch --unshallow (in GitHub Actions, check out with fetch-depth: 0)"
-            answer = CloseoutResult((Finding(Code.BASE_UNKNOWN, str(error), remedy),))
-        runs.held = not any(finding.refuses for finding in answer.findings)
-    return answer
+def _unchecked_artifact(outcome: Outcome) -> Finding:
+    message = f"{outcome.evidence.path} is not carried by git, so it was not checked here"
+    remedy = "commit the artifact if reviewers should see it"
+    return warning(Code.ARTIFACT_LOCAL, message, remedy, outcome.evidence.subject)
+
+
+def _with_advice(
+    receipt: Receipt, task: Task, executor: Executor, occasion: Occasion
+) -> list[Finding]:
+    """The receipt's findings, and those that explain them. The verdict stays as it is."""
+    code = executor.code
+    findings = list(receipt.findings)
+    if occasion is Occasion.CLOSE_CHECK:
+        findings += advice.uncommitted_policy(code)
+        findings += advice.ignored_proof(code.repo, filter(None, [receipt.manifest]))
+    if occasion is Occasion.COMMIT:
+        findings = advice.with_unstaged_files(receipt, task, code)
+    if occasion in (Occasion.COMMIT, Occasion.AUDIT):
+        findings += advice.edited_policy(receipt, code)
+    if occasion is Occasion.BISECT:
+        findings += advice.breaking_commits(receipt, task, executor)
+    return findings

@@ -1,90 +1,185 @@
-"""Which tasks a change closes, however it moved or rewrote them."""
+"""Which tasks a change closes, and under which policy. Every entry point begins here."""
 
 import dataclasses
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from dataclasses import dataclass
 
-from gptodo_proof.checks import is_known_check
+from gptodo_proof.model.errors import FormatError
 from gptodo_proof.model.findings import Code, Finding, warning
-from gptodo_proof.model.policy import Policy
+from gptodo_proof.model.policy import POLICY_FILE, Policy
 from gptodo_proof.model.task import PACKET_CHECK, Task
-from gptodo_proof.system.trees import Tree
-from gptodo_proof.trackers.changes import (
-    TaskChange,
-    task_changes,
-)
+from gptodo_proof.system.trees import GitTree, Tree
+from gptodo_proof.text.encoding import decode
+from gptodo_proof.trackers.changes import TaskChange, earlier_version, task_changes
+from gptodo_proof.trackers.folders import policy_of
 from gptodo_proof.trackers.states import is_cancelled
 
 
-def closures(befores: Sequence[Tree], after: Tree, policy: Policy) -> list[Task]:
-    """The gated tasks that are done in `after`, and in none of `befores`.
+@dataclass(frozen=True)
+class PolicyChange:
+    """The policy before and after a change. The change is judged by the one from before."""
 
-    Each carries the checks of its earlier versions too, so that a change cannot drop its own gate.
+    old: Policy
+    new: Policy
+    fault: FormatError | None = None  # the file is malformed, and the change leaves it so
+
+    @classmethod
+    def none(cls, policy: Policy) -> "PolicyChange":
+        return cls(policy, policy)
+
+    @classmethod
+    def between(cls, befores: Sequence[GitTree], after: GitTree) -> "PolicyChange":
+        """Raises FormatError if the change itself brings a malformed file."""
+        try:
+            new = policy_of(after)
+        except FormatError as fault:
+            data = after.read(POLICY_FILE) or b""
+            if all(before.read(POLICY_FILE) != data for before in befores):
+                raise
+            return cls(_widest_reading(data), _widest_reading(data), fault)
+        if befores[0].oid is None:  # the first commit
+            return cls.none(new)
+        try:
+            return cls(policy_of(befores[0]), new)
+        except FormatError:  # this change repairs it
+            return cls.none(new)
+
+    @property
+    def for_finding_tasks(self) -> Policy:
+        """The old policy, looking for tasks in the new one's folders too."""
+        folders = tuple(dict.fromkeys([*self.old.task_dirs, *self.new.task_dirs]))
+        return dataclasses.replace(self.old, task_dirs=folders)
+
+    @property
+    def done_states(self) -> tuple[str, ...]:
+        return (*self.old.done_states, *self.new.done_states)
+
+    def for_judging(self) -> Policy:
+        if self.fault:
+            raise FormatError(f"{self.fault}\nno gated task can close until that is repaired")
+        return self.for_finding_tasks
+
+
+@dataclass(frozen=True)
+class Closures:
+    """What a change does to the tasks."""
+
+    tree: Tree  # after it
+    policies: PolicyChange
+    changes: list[list[TaskChange]]  # against each of the trees before it
+    done: list[Task]  # newly so, gated or not; each demands what its earlier versions did too
+
+    @property
+    def gated(self) -> list[Task]:
+        return [task for task in self.done if task.gated]
+
+    @property
+    def warnings(self) -> list[Finding]:
+        """For the open gated tasks that the change deletes or frees."""
+        done_states = self.policies.old.done_states
+        first, *others = (list(_dropped_gates(each, done_states)) for each in self.changes)
+        judged = {task.id for task in self.gated}
+        # What a merge takes over from one parent was warned of when that parent was made.
+        own = [finding for finding in first if all(finding in other for other in others)]
+        return [finding for finding in own if finding.subject not in judged]
+
+
+def closures(
+    befores: Sequence[Tree],
+    after: Tree,
+    policies: PolicyChange,
+    *,
+    about_to_close: Sequence[Task] | None = None,
+) -> Closures:
+    """The tasks that are done in `after`, and in none of `befores`.
+
+    `about_to_close` names tasks of `after` to take as done, whatever their state. No other task
+    is then read, which keeps close-check quick in a large backlog.
     """
-    return [task for task in newly_done(befores, after, policy) if task.gated]
-
-
-def newly_done(befores: Sequence[Tree], after: Tree, policy: Policy) -> list[Task]:
-    """As `closures`, gated or not."""
-    return done_by([task_changes(before, after, policy) for before in befores], policy.done_states)
-
-
-def done_by(changes: Sequence[Iterable[TaskChange]], done_states: tuple[str, ...]) -> list[Task]:
-    """As `newly_done`, from the changes against each parent."""
-    return [
-        with_gates_of(task, earlier)
-        for task, earlier in changed_from_all(changes).items()
-        if task.is_done(done_states)
-        and not any(old and old.is_done(done_states) for old in earlier)
-    ]
+    policy = policies.for_finding_tasks
+    if about_to_close is None:
+        changes = [task_changes(before, after, policy) for before in befores]
+        return Closures(after, policies, changes, _newly_done(changes, policies))
+    done = []
+    for task in about_to_close:
+        earlier = [earlier_version(task, before, after, policy) for before in befores]
+        done.append(with_gates_of(task, earlier))
+    return Closures(after, policies, [[] for _ in befores], done)
 
 
 def changed_from_all(changes: Sequence[Iterable[TaskChange]]) -> dict[Task, list[Task | None]]:
     """Each task that no parent had as it is, with what each parent had."""
     versions: dict[Task, list[Task | None]] = defaultdict(list)
-    for change in chain.from_iterable(changes):
-        if change.after:
-            versions[change.after].append(change.before)
+    for against_one_parent in changes:
+        for change in against_one_parent:
+            if change.after:
+                versions[change.after].append(change.before)
     return {task: earlier for task, earlier in versions.items() if len(earlier) == len(changes)}
 
 
 def with_gates_of(task: Task, earlier: Iterable[Task | None]) -> Task:
-    """`task`, demanding what its earlier versions did. A misspelt check may still be corrected.
+    """`task`, demanding what its earlier versions did, so that a change cannot drop its own gate.
 
     It also tracks their ids, so that a packet recorded before a renaming is still its own.
     """
-    gated = [old for old in earlier if old and old.gated]
-    inherited = [
-        check if is_known_check(check) else PACKET_CHECK
-        for old in gated
-        for check in old.checks or [PACKET_CHECK]
-    ]
-    former_ids = (old.id for old in gated if old.id.casefold() not in task.names)
+    checks = list(task.checks)
+    tracking = list(task.tracking)
+    for old in earlier:
+        if old is None or not old.gated:
+            continue
+        checks += _lasting_checks(old)
+        if old.id.casefold() not in task.names:
+            tracking.append(old.id)
     return dataclasses.replace(
-        task,
-        checks=tuple(dict.fromkeys([*task.checks, *inherited])),
-        tracking=tuple(dict.fromkeys([*task.tracking, *former_ids])),
+        task, checks=tuple(dict.fromkeys(checks)), tracking=tuple(dict.fromkeys(tracking))
     )
 
 
-def dropped_gates(before: Tree, after: Tree, policy: Policy) -> Iterator[Finding]:
-    """Warnings for open gated tasks that the change deletes or frees."""
-    return gates_dropped_in(task_changes(before, after, policy), policy)
+def _lasting_checks(task: Task) -> list[str]:
+    """A misspelt check may be corrected, so all that it leaves behind is the need for a packet."""
+    from gptodo_proof.checks.entries import is_known_check  # most commits need no check loaded
+
+    known = [check if is_known_check(check) else PACKET_CHECK for check in task.checks]
+    return list(dict.fromkeys(known)) or [PACKET_CHECK]
 
 
-def gates_dropped_in(changes: Iterable[TaskChange], policy: Policy) -> Iterator[Finding]:
+def _newly_done(changes: Sequence[list[TaskChange]], policies: PolicyChange) -> list[Task]:
+    versions = changed_from_all(changes)
+    done = []
+    # Asked twice: calling an open state "done" must not hide the step from it to `done`.
+    for states in (policies.old.done_states, policies.done_states):
+        for task, earlier in versions.items():
+            was_done = any(old and old.is_done(states) for old in earlier)
+            if task.is_done(states) and not was_done:
+                done.append(with_gates_of(task, earlier))
+    return list(dict.fromkeys(done))
+
+
+def _dropped_gates(changes: list[TaskChange], done_states: tuple[str, ...]) -> Iterator[Finding]:
+    remedy = "if that is not meant, restore it; cancelling a task needs no proof"
     for change in changes:
         old, new = change.before, change.after
-        if not old or not old.checks or old.is_done(policy.done_states):
+        if old is None or not old.checks or old.is_done(done_states):
             continue
-        kept = (*new.checks, PACKET_CHECK) if new and new.gated else ()
-        lost = [check for check in with_gates_of(Task(""), [old]).checks if check not in kept]
         if new is None and not is_cancelled(old):
             message = f"{old.path} is deleted while it is open and gated"
-        elif new and lost and not new.is_done(policy.done_states):
+            yield warning(Code.GATE_DROPPED, message, remedy, old.id)
+        elif new and not new.is_done(done_states) and (lost := _lost_checks(old, new)):
             message = f"{new.path} no longer demands {', '.join(lost)}"
-        else:
-            continue
-        remedy = "if that is not meant, restore it; cancelling a task needs no proof"
-        yield warning(Code.GATE_DROPPED, message, remedy, old.id)
+            yield warning(Code.GATE_DROPPED, message, remedy, old.id)
+
+
+def _lost_checks(old: Task, new: Task) -> list[str]:
+    if set(old.checks) <= set(new.checks):
+        return []
+    kept = (*new.checks, PACKET_CHECK) if new.gated else ()
+    return [check for check in _lasting_checks(old) if check not in kept]
+
+
+def _widest_reading(malformed: bytes) -> Policy:
+    """Enough to tell that a change closes nothing: tasks anywhere, and any state it may list."""
+    lists = "".join(re.findall(r"done\W*=([^\]]*)", decode(malformed).text))
+    states = re.findall(r"""["']([^"',]+)""", lists.casefold())
+    return Policy(task_dirs=(".",), done_states=(*Policy().done_states, *states))

@@ -1,55 +1,195 @@
-"""What the commit being made closes. It runs on every commit to a task, so it loads no engine."""
+"""What the commit being made closes, and what a range of commits does."""
 
+import dataclasses
+import functools
+import os
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from gptodo_proof.gate.closures import gates_dropped_in, with_gates_of
-from gptodo_proof.gate.policy_change import PolicyChange
-from gptodo_proof.model.findings import Finding
+from gptodo_proof.gate.closures import (
+    Closures,
+    PolicyChange,
+    changed_from_all,
+    closures,
+    with_gates_of,
+)
+from gptodo_proof.model.errors import GateError
 from gptodo_proof.model.task import Task
+from gptodo_proof.system import history
 from gptodo_proof.system.git import Repo
-from gptodo_proof.system.history import parents_of, tree_of
 from gptodo_proof.system.pending_commit import is_amending, merged_commits
 from gptodo_proof.system.trees import GitTree
-from gptodo_proof.trackers.changes import task_changes
+from gptodo_proof.trackers.task_file import parse_task
+
+_DEEPEN = "run git fetch --unshallow (in GitHub Actions, check out with fetch-depth: 0)"
+
+
+def pending_closures(repo: Repo) -> Closures | None:
+    """Of the commit being made. None for a reword, which changes no file."""
+    index = GitTree.of_index(repo)
+    if repo.head and is_amending(repo):
+        return _amended_closures(index, repo.head)
+    parents = _trees_of(repo, [repo.head, *merged_commits(repo)] if repo.head else [])
+    return closures(parents, index, PolicyChange.between(parents, index))
+
+
+def _amended_closures(index: GitTree, replaced: str) -> Closures | None:
+    repo = index.repo
+    if history.tree_of(repo, replaced) == index.oid:
+        return None
+    head = GitTree.of_commit(repo, replaced)
+    parents = _trees_of(repo, history.parents_of(repo, replaced))
+    index = GitTree(repo, index.oid, parents[0].tip)
+    policies = PolicyChange.between([*parents, head], index)
+
+    # An opt-in that came with the replaced commit counts too.
+    since_head = closures([head], index, policies)
+    at_head = {c.after.path: c.before for c in since_head.changes[0] if c.after}
+    done = closures(parents, index, policies).done
+    done = [with_gates_of(task, [at_head.get(task.path)]) for task in done]
+    return dataclasses.replace(since_head, done=done)
+
+
+def _trees_of(repo: Repo, parents: Sequence[str]) -> list[GitTree]:
+    """What comes before a first commit is the empty tree."""
+    trees = [GitTree.of_commit(repo, commit) for commit in parents]
+    return trees or [GitTree.of_commit(repo, None)]
 
 
 @dataclass(frozen=True)
-class Change:
-    """A commit, or a range of them, as far as the gate cares."""
-
-    tree: GitTree
-    policies: PolicyChange
-    closures: list[Task]
-    warnings: list[Finding]
+class Range:
+    head: str
+    bases: tuple[str, ...]  # the merge bases; none if the range is the whole history
+    parents: dict[str, list[str]]  # of each commit in it, oldest first
 
 
-def trees_of(repo: Repo, parents: Sequence[str]) -> list[GitTree]:
-    """What comes before a first commit is the empty tree."""
-    return [GitTree.of_commit(repo, commit) for commit in parents] or [GitTree(repo, None, None)]
+def resolve_range(repo: Repo, spelling: str) -> Range:
+    """`BASE..HEAD`, in any of its spellings."""
+    base_name, *rest = re.split(r"\.\.\.?", spelling, maxsplit=1)
+    head_name = "".join(rest) or "HEAD"
+    if not base_name:
+        raise GateError(f'"{spelling}" names no base; give a range such as origin/main..HEAD')
+    boundary = history.shallow_boundary(repo)
+    head = _commit_named(repo, head_name, boundary)
 
-
-def pending_change(repo: Repo) -> Change | None:
-    """None for a reword, which changes no file."""
-    index, head = GitTree.of_index(repo), GitTree.of_commit(repo, repo.head)
-    replaced = repo.head if repo.head and is_amending(repo) else None
-    if replaced and tree_of(repo, replaced) == index.oid:
-        return None
-    if replaced:
-        parents = trees_of(repo, parents_of(repo, replaced))
-        index = GitTree(repo, index.oid, parents[0].tip)
+    # A forge reports all zeros as the old tip of a branch that is pushed for the first time.
+    if re.fullmatch("0{7,64}", base_name):
+        base = _default_tip(repo, head)
+        bases = history.merge_bases(repo, base, head) if base else []
     else:
-        parents = trees_of(repo, [repo.head, *merged_commits(repo)] if repo.head else [])
+        bases = history.merge_bases(repo, _commit_named(repo, base_name, boundary), head)
+        if not bases and not boundary:
+            raise GateError(f"{base_name} and {head_name} have no commit in common")
 
-    policies = PolicyChange.of_change([*parents, head], index)
-    changes = [task_changes(parent, index, policies.policy) for parent in parents]
-    closed = policies.newly_done(changes)
-    if replaced:  # an opt-in that came with the replaced commit counts too
-        changes = [task_changes(head, index, policies.policy)]
-        was = {change.after.path: change.before for change in changes[0] if change.after}
-        closed = [with_gates_of(task, [was.get(task.path)]) for task in closed]
+    parents = history.commits_between(repo, bases, head)
+    if boundary & parents.keys():
+        raise GateError(f"this clone is too shallow to hold all of {spelling}; {_DEEPEN}")
+    return Range(head, tuple(bases), parents)
 
-    # What a merge takes over from one parent was warned of when that parent was made.
-    first, *others = (list(gates_dropped_in(each, policies.policy)) for each in changes)
-    warnings = [finding for finding in first if all(finding in other for other in others)]
-    return Change(index, policies, [task for task in closed if task.gated], warnings)
+
+def _commit_named(repo: Repo, name: str, shallow_boundary: set[str]) -> str:
+    if commit := repo.commit(name):
+        return commit
+    if shallow_boundary:
+        raise GateError(f"{name} is not in this shallow clone; {_DEEPEN}")
+    raise GateError(f"{name} names no commit here; check the spelling, or git fetch it")
+
+
+def _default_tip(repo: Repo, head: str) -> str | None:
+    """The tip of the default branch, unless that is the branch that was pushed."""
+    branch = history.default_branch(repo)
+    if branch is None:
+        return None
+    pushed = os.environ.get("GITHUB_REF_NAME") or history.current_branch(repo)
+    tip = branch.tips[0]
+    return None if tip == head and pushed in (branch.name, "") else tip
+
+
+def range_closures(repo: Repo, commits: Range) -> Closures:
+    """Its two ends alone would hide a task that was opted in, or closed and deleted, between."""
+    head = GitTree.of_commit(repo, commits.head)
+    bases = _trees_of(repo, commits.bases)
+    policies = PolicyChange.between(bases, head)
+    overall = closures(bases, head, policies)
+    done = {task.path: task for task in overall.done}
+
+    closed = [trail for trail in _trails(repo, commits, policies) if trail.was_closed]
+    at_head = _tasks_at(head, [trail.last.path for trail in closed])
+    at_base = _tasks_at(bases[0], [trail.first_path for trail in closed])
+    # The base may have moved a task since the range first touched it.
+    moved = {c.before.path: c.after for c in overall.changes[0] if c.before and c.after}
+    for trail in closed:
+        task = at_head.get(trail.last.path) or moved.get(trail.first_path) or trail.last
+        if task.is_done(policies.done_states):
+            earlier = [done.get(task.path), at_base.get(trail.first_path), *trail.opt_ins]
+            done[task.path] = with_gates_of(task, earlier)
+    return dataclasses.replace(overall, done=[done[path] for path in sorted(done)])
+
+
+def _tasks_at(tree: GitTree, paths: list[str]) -> dict[str, Task]:
+    return {path: parse_task(path, data) for path, data in tree.read_all(paths).items()}
+
+
+@dataclass(eq=False)
+class _Trail:
+    """One task through a range, under whatever paths."""
+
+    first_path: str
+    last: Task
+    opt_ins: list[Task] = field(default_factory=list)  # each with the checks that a commit added
+    was_closed: bool = False
+    is_deleted: bool = False
+
+    def continue_as(self, task: Task, earlier: list[Task], *, closed: bool) -> None:
+        had = {check for old in earlier for check in old.checks}
+        added = tuple(check for check in task.checks if check not in had)
+        self.opt_ins.append(dataclasses.replace(task, checks=added, problem=""))
+        self.last = task
+        self.was_closed |= closed
+        self.is_deleted = False
+
+    def end(self) -> None:
+        self.is_deleted = True
+
+
+def _trails(repo: Repo, commits: Range, policies: PolicyChange) -> list[_Trail]:
+    folders = policies.for_finding_tasks.task_dirs
+    touching = history.commits_touching(repo, commits.bases, commits.head, folders)
+    # A commit is listed as itself, and again as the parent of the next.
+    tree_of = functools.lru_cache(maxsize=4)(functools.partial(GitTree.of_commit, repo))
+    trails = _Trails()
+    for commit, parents in commits.parents.items():
+        if commit in touching:
+            befores = [tree_of(parent) for parent in parents] or [tree_of(None)]
+            trails.follow(closures(befores, tree_of(commit), policies))
+    return trails.all
+
+
+class _Trails:
+    """The tasks that a range has touched so far."""
+
+    def __init__(self) -> None:
+        self.all: list[_Trail] = []
+        self._by_path: dict[str, _Trail] = {}
+
+    def follow(self, commit: Closures) -> None:
+        """Take in one commit. What a merge only takes over from a parent is not its doing."""
+        closed = {task.path for task in commit.done}
+        for task, versions in changed_from_all(commit.changes).items():
+            earlier = [version for version in versions if version]
+            self._trail_of(task, earlier).continue_as(task, earlier, closed=task.path in closed)
+        for change in commit.changes[0]:
+            if change.before and not change.after:
+                self._trail_of(change.before, [change.before]).end()
+
+    def _trail_of(self, task: Task, earlier: list[Task]) -> _Trail:
+        if earlier:
+            known = [self._by_path[old.path] for old in earlier if old.path in self._by_path]
+        else:  # deleting a task and adding it again does not shake off its gate
+            known = [trail for trail in self.all if trail.is_deleted and trail.last.id == task.id]
+        if not known:
+            known = [_Trail(earlier[0].path if earlier else task.path, task)]
+            self.all += known
+        self._by_path[task.path] = known[0]
+        return known[0]

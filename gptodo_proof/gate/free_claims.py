@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from gptodo_proof.checks.remedies import outcome_findings
-from gptodo_proof.gate.outcomes import publishable, strength_of
+from gptodo_proof.gate.receipts import publishable, strength_of
 from gptodo_proof.model.claim import Claim
 from gptodo_proof.model.evidence import Evidence, Kind, Outcome
 from gptodo_proof.model.policy import Policy

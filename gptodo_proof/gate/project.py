@@ -1,23 +1,21 @@
 """The user's checkout, as the commands that people type see it."""
 
-import dataclasses
 import os
-from collections.abc import Iterable, Iterator
-from functools import cached_property
+from collections.abc import Sequence
 from pathlib import Path
 
-from gptodo_proof.gate.check import check
-from gptodo_proof.gate.closures import with_gates_of
-from gptodo_proof.gate.outcomes import publishable
-from gptodo_proof.model.errors import FormatError, GateError
-from gptodo_proof.model.findings import Code, Finding, warning
-from gptodo_proof.model.policy import POLICY_FILE
-from gptodo_proof.model.receipt import Receipt
+from gptodo_proof.gate.closures import PolicyChange, closures
+from gptodo_proof.gate.packets import ManifestIndex, resolve
+from gptodo_proof.model.errors import GateError
 from gptodo_proof.model.task import Task
-from gptodo_proof.strategies.executor import Executor
-from gptodo_proof.system.git import Repo
+from gptodo_proof.store.acceptances import acceptance_paths
+from gptodo_proof.store.fingerprint import JudgedCode
+from gptodo_proof.store.layout import receipt_path
+from gptodo_proof.system.files import inside, write_atomic
+from gptodo_proof.system.git import GitError, Repo
 from gptodo_proof.system.trees import GitTree, WorkTree
 from gptodo_proof.trackers.changes import earlier_version
+from gptodo_proof.trackers.edits import with_state
 from gptodo_proof.trackers.folders import (
     named_workspace,
     policy_of,
@@ -48,7 +46,10 @@ class Project:
     def __init__(self, repo: Repo) -> None:
         self.repo = repo
         self.tree = WorkTree(repo)
+        self.head = GitTree.of_commit(repo, repo.head)
         self.policy = policy_of(self.tree)
+        self.code = JudgedCode(self.tree, self.policy)
+        self.manifests = ManifestIndex(self.tree)
         override = tasks_dir_override(repo.root)
         real = (real_folder(repo.root, folder) for folder in self.policy.task_dirs)
         self.task_dirs = (override,) if override else tuple(dict.fromkeys(real))
@@ -57,40 +58,39 @@ class Project:
     def open(cls, root: str | os.PathLike[str] | None = None) -> "Project":
         return cls(find_repo(root))
 
-    @cached_property
-    def head(self) -> GitTree:
-        return GitTree.of_commit(self.repo, self.repo.head)
-
     def task(self, name: str) -> Task:
         return find_task(self.tree, self.task_dirs, name)
 
     def tasks(self) -> list[Task]:
         return all_tasks(self.tree, self.task_dirs)
 
-    def close_check(self, task: Task, executor: Executor) -> Receipt:
-        """Judge the work tree as the commit that closes `task` would be judged."""
-        before = earlier_version(task, self.head, self.tree, self.policy)
-        receipt = check(with_gates_of(task, [before]), executor)
-        if not receipt.gated:
-            return receipt
-        advice = (*self._policy_warnings(), *self.ignore_warnings(filter(None, [receipt.manifest])))
-        if not advice:
-            return receipt
-        advised = dataclasses.replace(receipt, findings=receipt.findings + advice)
-        return publishable(advised, self.repo.root)
+    def as_closing(self, tasks: Sequence[Task]) -> list[Task]:
+        """The tasks as the commit that closes them would be asked to prove them."""
+        policies = PolicyChange.none(self.policy)
+        return closures([self.head], self.tree, policies, about_to_close=tasks).done
 
-    def ignore_warnings(self, paths: Iterable[str]) -> Iterator[Finding]:
-        for path in self.repo.ignored(paths):
-            remedy = "gptodo-proof init, which adds the exceptions that your .gitignore needs"
-            yield warning(Code.PROOF_IGNORED, f"git ignores {path}", remedy, path)
+    def proof_files(self, task: Task) -> list[str]:
+        """What must be committed for the commit hook to see what close-check saw."""
+        root = self.repo.root
+        link_target = inside(root, task.path).relative_to(root).as_posix()
+        before = earlier_version(task, self.head, self.tree, self.policy) or task
+        paths = [task.path, link_target, before.path]
+        (closing,) = self.as_closing([task])
+        if closing.gated:
+            paths += resolve(closing, self.manifests).paths
+            paths += acceptance_paths(self.tree, task.id)
+            paths += [receipt_path(task.id, ".json"), receipt_path(task.id, ".md")]
+        return list(dict.fromkeys(paths))
 
-    def _policy_warnings(self) -> Iterator[Finding]:
+    def mark_done_and_stage(self, task: Task, paths: list[str]) -> None:
+        """Both or neither: git may refuse, as when another process holds the index."""
+        file = inside(self.repo.root, task.path)
+        before = file.read_bytes()
+        if not task.is_done(self.policy.done_states):
+            write_atomic(file, with_state(task.path, before, self.policy.done_states[0]))
         try:
-            same = self.repo.head is None or policy_of(self.head) == self.policy
-        except FormatError:
-            same = False
-        if not same:
-            message = (
-                f"{POLICY_FILE} differs from the committed one, which the commit hook and audit use"
-            )
-            yield warning(Code.POLICY_DIFFERS, message, f"commit {POLICY_FILE} first, on its own")
+            self.repo.stage(paths)
+        except GitError as error:
+            write_atomic(file, before)
+            message = f"{task.path} is left as it was, since staging failed\n{error}"
+            raise GitError(message) from error

@@ -5,16 +5,14 @@ import re
 from pathlib import Path
 from typing import Any
 
-from gptodo_proof.checks.base import ShallowHistory
-from gptodo_proof.checks.closeout import CloseoutInput
-from gptodo_proof.gate.project import Project
+from gptodo_proof.checks.base import Base, ShallowHistory
 from gptodo_proof.model.errors import GateError
 from gptodo_proof.model.evidence import Evidence, Kind
 from gptodo_proof.model.packet import Packet
 from gptodo_proof.model.task import Task
 from gptodo_proof.store.evidence import spell
+from gptodo_proof.store.fingerprint import JudgedCode
 from gptodo_proof.store.manifests import write_manifest
-from gptodo_proof.strategies.executor import Executor
 from gptodo_proof.system.secrets import holds_secret, mask, relativise
 
 
@@ -52,7 +50,7 @@ def _from_the_root(command: str, root: Path) -> str:
 
 
 def record_packet(
-    project: Project,
+    code: JudgedCode,
     task: Task,
     packet: Packet,
     *,
@@ -61,14 +59,13 @@ def record_packet(
     **envelope: Any,
 ) -> str:
     """Write a new manifest for the work tree as it is now, and return its path."""
-    executor = Executor(project.tree, project.policy)
     try:
-        start = base or CloseoutInput(task, None, executor).base
+        start = base or Base(task, code.tree, code.policy).commit
     except ShallowHistory:
         start = None
     envelope |= {
-        "git_refs": {"start_commit": start, "end_commit": project.repo.head},
-        "code_fingerprint": executor.fingerprint,
+        "git_refs": {"start_commit": start, "end_commit": code.repo.head},
+        "code_fingerprint": code.fingerprint,
     }
-    packet = fit_to_commit(packet, project.repo.root)
-    return write_manifest(project.repo, task, packet, envelope, draft=draft)
+    packet = fit_to_commit(packet, code.repo.root)
+    return write_manifest(code.repo, task, packet, envelope, draft=draft)

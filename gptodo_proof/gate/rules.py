@@ -14,6 +14,10 @@ def checkable(packet: Packet) -> list[Evidence]:
     return [item for item in dict.fromkeys(packet.evidence) if item.kind is not Kind.NOTE]
 
 
+def notes(packet: Packet) -> tuple[str, ...]:
+    return tuple(item.text for item in packet.evidence if item.kind is Kind.NOTE)
+
+
 def evidence_findings(task: Task, outcomes: Iterable[Outcome]) -> Iterator[Finding]:
     for outcome in outcomes:
         recite = outcome.code in CITATION_CODES

@@ -5,8 +5,13 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from functools import cached_property
 
-from gptodo_proof.gate.manifest_index import ManifestIndex
-from gptodo_proof.gate.packets import UNCOMMITTED, Resolution, is_for_a_namesake, resolve
+from gptodo_proof.gate.packets import (
+    UNCOMMITTED,
+    ManifestIndex,
+    Resolution,
+    is_for_a_namesake,
+    resolve,
+)
 from gptodo_proof.gate.project import Project
 from gptodo_proof.model.board import REPORT_MARK
 from gptodo_proof.model.errors import GateError
@@ -14,8 +19,8 @@ from gptodo_proof.model.packet import Manifest
 from gptodo_proof.model.task import Task
 from gptodo_proof.store import layout
 from gptodo_proof.store.caches import contents
+from gptodo_proof.store.fingerprint import JudgedCode
 from gptodo_proof.store.manifests import parse_manifest
-from gptodo_proof.strategies.executor import Executor
 from gptodo_proof.system.git import Repo
 from gptodo_proof.system.history import last_change_times
 from gptodo_proof.system.listing import digest
@@ -59,12 +64,12 @@ class Survey:
     @cached_property
     def fingerprints(self) -> set[str]:
         """Of the code as it is, and as it would be without the HTML reports lying in it."""
-        executor = Executor(self.tree, self.policy, cache=False)
-        pages = contents(self.tree, (p for p in executor.on_disk.untracked if ".htm" in p.lower()))
+        code = JudgedCode(self.tree, self.policy)
+        pages = contents(self.tree, (p for p in code.on_disk.untracked if ".htm" in p.lower()))
         reports = {path for path, data in pages if REPORT_MARK.encode() in data[:500]}
         return {
-            executor.fingerprint,
-            digest({p: e for p, e in executor.code.items() if p not in reports}),
+            code.fingerprint,
+            digest({p: e for p, e in code.files.items() if p not in reports}),
         }
 
     def closing(self, done: Sequence[Task]) -> set[str]:

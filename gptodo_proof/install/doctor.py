@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from gptodo_proof.checks import is_known_check, nearest_check
+from gptodo_proof.checks.entries import is_known_check, nearest_check
 from gptodo_proof.gate.project import Project
 from gptodo_proof.install import arming as claude
 from gptodo_proof.install import framework, git_hook, ignores, launcher

@@ -1,9 +1,9 @@
 """What a worker offers as proof, and what came of checking it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from gptodo_proof.model.findings import Code, refusal
+from gptodo_proof.model.findings import Code, Problem, refusal
 from gptodo_proof.model.suite import SuiteRun
 from gptodo_proof.model.verdict import Verdict
 
@@ -62,6 +62,7 @@ class Outcome:
     local: bool = False  # an artifact that git will not carry
     confidence: float = 1.0
     reused: bool = False
+    withheld: bool = False  # it was not run, since the caller may not run it
 
     @property
     def verdict(self) -> Verdict:
@@ -70,3 +71,6 @@ class Outcome:
     @property
     def passed(self) -> bool:
         return self.code is None
+
+    def refused_for(self, problem: Problem) -> "Outcome":
+        return replace(self, code=Code(problem.code), reason=problem.message, remedy=problem.remedy)

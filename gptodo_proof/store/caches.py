@@ -1,16 +1,11 @@
 """What is kept under the git directory to save time. Deleting it changes no verdict."""
 
 import contextlib
-import dataclasses
-import hashlib
 import json
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from itertools import islice
-from pathlib import Path
 
 from gptodo_proof.model.errors import GateError
-from gptodo_proof.model.evidence import Outcome
-from gptodo_proof.store.receipts import outcome_to_json, parse_outcome
 from gptodo_proof.system.files import write_atomic
 from gptodo_proof.system.trees import Tree
 
@@ -46,38 +41,3 @@ def contents(tree: Tree, paths: Iterable[str]) -> Iterable[tuple[str, bytes]]:
     remaining = iter(paths)
     while batch := list(islice(remaining, _BATCH)):
         yield from tree.read_all(batch).items()
-
-
-_RUNS_VERSION = 1
-_KEPT_RUNS = 500
-
-
-def cache_key(*parts: object) -> str:
-    return hashlib.sha256(ascii((_RUNS_VERSION, *parts)).encode()).hexdigest()
-
-
-@dataclasses.dataclass(frozen=True)
-class RunCache:
-    """Never needed for a right answer, so a damaged or unwritable cache is an empty one."""
-
-    folder: Path
-
-    def load(self, key: str) -> dict[str, Outcome]:
-        try:
-            rows = json.loads((self.folder / key).read_bytes())
-            return {name: parse_outcome({**row, "reused": True}) for name, row in rows.items()}
-        except (OSError, ValueError, KeyError, TypeError, AttributeError):
-            return {}
-
-    def save(self, key: str, outcomes: Mapping[str, Outcome]) -> None:
-        rows = {name: outcome_to_json(outcome) for name, outcome in outcomes.items()}
-        with contextlib.suppress(GateError, OSError):
-            write_atomic(self.folder / key, json.dumps(rows))
-            files = list(self.folder.iterdir())
-            if len(files) > _KEPT_RUNS:
-                for old in sorted(files, key=lambda file: file.stat().st_mtime)[: _KEPT_RUNS // 2]:
-                    old.unlink()
-
-    def drop(self, key: str) -> None:
-        with contextlib.suppress(OSError):
-            (self.folder / key).unlink()

@@ -92,7 +92,7 @@ def outcome_to_json(outcome: Outcome) -> dict[str, Any]:
         "verdict": outcome.verdict,
         "code": outcome.code,
         **{name: getattr(outcome, name) for name in _PLAIN_OUTCOME_FIELDS},
-        "tests": outcome.tests and _suite_to_json(outcome.tests),
+        "tests": outcome.tests and suite_to_json(outcome.tests),
         "raw_output": outcome.output,
     }
 
@@ -102,18 +102,18 @@ def parse_outcome(document: Mapping[str, Any]) -> Outcome:
         parse_evidence(document["evidence"]),
         code=Code(document["code"]) if document["code"] else None,
         output=document["raw_output"],
-        tests=document["tests"] and _suite(document["tests"]),
+        tests=document["tests"] and parse_suite(document["tests"]),
         **{name: document[name] for name in _PLAIN_OUTCOME_FIELDS},
     )
 
 
-def _suite_to_json(suite: SuiteRun) -> dict[str, Any]:
+def suite_to_json(suite: SuiteRun) -> dict[str, Any]:
     cases = {"cases": [[c.id, c.status, c.detail, c.file] for c in suite.cases]}
     summary = {"runner": suite.runner, "counts": dict(suite.counts), "complete": suite.complete}
     return summary | cases if suite.cases else summary
 
 
-def _suite(document: Mapping[str, Any]) -> SuiteRun:
+def parse_suite(document: Mapping[str, Any]) -> SuiteRun:
     counts = {Status(status): int(number) for status, number in document["counts"].items()}
     cases = (Case(name, Status(status), *rest) for name, status, *rest in document.get("cases", ()))
     return SuiteRun(document["runner"], counts, tuple(cases), document["complete"])

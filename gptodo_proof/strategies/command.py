@@ -5,109 +5,147 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from gptodo_proof.model.evidence import Evidence, Kind, Outcome
-from gptodo_proof.model.findings import Code
+from gptodo_proof.model.evidence import PROJECT_KINDS, Evidence, Kind, Outcome
+from gptodo_proof.model.findings import Code, Problem
+from gptodo_proof.model.policy import Policy
 from gptodo_proof.model.suite import RED, SuiteRun
 from gptodo_proof.shell import inert
 from gptodo_proof.strategies import exit_rules, suite_rules
 from gptodo_proof.strategies.context import RunContext
-from gptodo_proof.strategies.observation import CommandRun, observe
+from gptodo_proof.strategies.observation import Observation, observe
+from gptodo_proof.strategies.runs import CommandRun
 from gptodo_proof.strategies.static_rules import (
     CANNOT_FAIL,
     EXPECTED_FAILURE,
-    Refusal,
     hollowness,
     linked_escape,
-    refused,
     static_refusal,
 )
-
-__all__ = ["judge", "static_refusal"]
+from gptodo_proof.system.secrets import mask
 
 _MASKED_CHARACTERS = 500_000
 _UNREADABLE = "test outcomes not readable; the exit code decided"
 
 
 def judge(evidence: Evidence, context: RunContext) -> Outcome:
-    if outcome := static_refusal(evidence, context.policy):
-        return outcome
+    return static_refusal(evidence, context.policy) or judge_run(evidence, run(evidence, context))
+
+
+def run(evidence: Evidence, context: RunContext) -> CommandRun:
+    """Run the evidence's command, or the project's own of its kind."""
     folder = _folder(evidence, context)
     if folder is None:
         reason = f"cwd {evidence.cwd} is not a folder of this repository"
-        return refused(evidence, evidence.command, (Code.BAD_EVIDENCE, reason, "correct the cwd"))
-    if refusal := linked_escape(evidence, folder, context):
-        return refused(evidence, evidence.command, refusal)
-    command = evidence.command or _project_command(evidence.kind, folder, context)
+        return _not_started(evidence.command, Problem(Code.BAD_EVIDENCE, reason, "correct the cwd"))
+    if problem := linked_escape(evidence, folder, context):
+        return _not_started(evidence.command, problem)
+    command = evidence.command or own_command(evidence.kind, folder, context.policy)
     if not command:
-        return refused(evidence, "", _no_command(evidence.kind))
-    if not evidence.command and (refusal := hollowness(command, evidence)):
-        return refused(evidence, command, refusal)
+        return _not_started("", _no_command(evidence.kind))
+    if not evidence.command and (problem := hollowness(command, evidence)):
+        return _not_started(command, problem)
 
     timeout = context.timeout(evidence)
     try:
         seen = observe(_relocated(command, context), folder, timeout, context)
     except (OSError, UnicodeError) as error:
         reason = f"the command could not be started: {error}"
-        return refused(evidence, command, (Code.TOOL_MISSING, reason, "remove that obstacle"))
-    code, reason, remedy = _refusal(seen, evidence, timeout) or (None, "", "")
-    runs_tests = Kind.TESTS in (evidence.kind, *(check.kind for check in seen.checks))
-    return Outcome(
+        return _not_started(command, Problem(Code.TOOL_MISSING, reason, "remove that obstacle"))
+    return _summary(command, seen, timeout, context)
+
+
+def judge_run(evidence: Evidence, ran: CommandRun) -> Outcome:
+    """What a run says of one piece of evidence. It touches neither the disk nor a process."""
+    outcome = Outcome(
         evidence,
-        code,
-        context.excerpt(reason),
-        remedy,
+        command=ran.command,
+        output=ran.output,
+        exit_code=ran.exit_code,
+        seconds=ran.seconds,
+        tests=ran.tests,
+    )
+    if problem := _problem(evidence, ran):
+        outcome = outcome.refused_for(problem)
+    is_test_run = ran.starts_tests or evidence.kind is Kind.TESTS
+    if is_test_run and not ran.tests and outcome.code in (None, Code.COMMAND_FAILED):
+        outcome = replace(outcome, note=_UNREADABLE)
+    return outcome
+
+
+def _problem(evidence: Evidence, ran: CommandRun) -> Problem | None:
+    if ran.fatal:
+        return ran.fatal
+    expected = evidence.exit_code
+    if ran.tests and ran.tests.count(*RED):
+        return _failed_tests(suite_rules.failures(ran.tests), ran.exit_code, expected)
+    hidden = ran.hidden_failure
+    if not hidden and evidence.kind in PROJECT_KINDS:
+        hidden = ran.complaint
+    if (ran.exit_code or hidden) and ran.missing_tool:
+        return ran.missing_tool
+    if ran.exit_code != expected:
+        wanted = f", expected {expected}" if expected else ""
+        counts = f" ({ran.tests.summary})" if ran.tests else ""
+        reason = f"exit {ran.exit_code}{wanted}{counts}"
+        return Problem(Code.COMMAND_FAILED, reason, "fix what the output shows")
+    if hidden and expected:
+        return EXPECTED_FAILURE
+    if hidden:
+        return Problem(Code.HIDDEN_FAILURE, f"exit 0, but {hidden}", "fix that failure")
+    return ran.proves_nothing
+
+
+def _failed_tests(failures: str, exit_code: int | None, expected: int) -> Problem:
+    remedy = "fix the failing tests"
+    if exit_code == 0:
+        return Problem(Code.HIDDEN_FAILURE, f"exit 0, but tests failed ({failures})", remedy)
+    if exit_code == expected:
+        return EXPECTED_FAILURE
+    return Problem(Code.TESTS_FAILED, f"exit {exit_code}, tests failed ({failures})", remedy)
+
+
+def _not_started(command: str, problem: Problem) -> CommandRun:
+    return CommandRun(command, fatal=problem._replace(message=mask(problem.message)))
+
+
+def _summary(command: str, seen: Observation, timeout: float, context: RunContext) -> CommandRun:
+    """All that a judgement may need, taken while the run's files are still there."""
+
+    def cleaned(problem: Problem | None) -> Problem | None:
+        return problem and problem._replace(message=context.excerpt(problem.message))
+
+    ran = CommandRun(
         command,
-        output=context.excerpt(_ends(seen.run.output or seen.text.strip())),
         exit_code=seen.run.exit_code,
         seconds=seen.run.seconds,
+        output=context.excerpt(_ends(seen.run.output or seen.text.strip())),
         tests=seen.tests and _masked(seen.tests, context),
-        note=_UNREADABLE
-        if runs_tests and not seen.tests and code in (None, Code.COMMAND_FAILED)
-        else "",
+        starts_tests=any(check.kind is Kind.TESTS for check in seen.checks),
+        fatal=cleaned(_fatal(seen, timeout)),
+    )
+    if ran.fatal or (ran.tests and ran.tests.count(*RED)):
+        return ran
+    return ran._replace(
+        hidden_failure=context.excerpt(exit_rules.swallowed_failure(seen)),
+        complaint=context.excerpt(exit_rules.complaint(seen, cited_as_check=True)),
+        missing_tool=cleaned(exit_rules.missing_tool(seen)),
+        proves_nothing=cleaned(_proves_nothing(seen)),
     )
 
 
-def _refusal(seen: CommandRun, evidence: Evidence, timeout: float) -> Refusal | None:
-    exit_code, expected, tests = seen.run.exit_code, evidence.exit_code, seen.tests
-    if exit_code is None:
+def _fatal(seen: Observation, timeout: float) -> Problem | None:
+    if seen.run.exit_code is None:
         remedy = "make it finish sooner, or raise [evidence] timeout"
-        return Code.TIMEOUT, f"still running after {timeout:.4g} s", remedy
-    if forgery := suite_rules.forgery(seen):
-        return forgery
-    if tests and tests.count(*RED):
-        return _failed_tests(suite_rules.failures(tests), exit_code, expected)
-    swallowed = exit_rules.swallowed_failure(seen, evidence.kind)
-    if (exit_code or swallowed) and (missing := exit_rules.missing_tool(seen)):
-        return missing
-    if exit_code != expected:
-        wanted = f", expected {expected}" if expected else ""
-        counts = f" ({tests.summary})" if tests else ""
-        return Code.COMMAND_FAILED, f"exit {exit_code}{wanted}{counts}", "fix what the output shows"
-    if swallowed and expected:
-        return EXPECTED_FAILURE
-    if swallowed:
-        return Code.HIDDEN_FAILURE, f"exit 0, but {swallowed}", "fix that failure"
-    if tests:
-        return suite_rules.hollow_run(seen, tests)
+        return Problem(Code.TIMEOUT, f"still running after {timeout:.4g} s", remedy)
+    return suite_rules.forgery(seen)
+
+
+def _proves_nothing(seen: Observation) -> Problem | None:
+    if seen.tests:
+        return suite_rules.hollow_run(seen, seen.tests)
     from gptodo_proof.strategies.idle_rules import nothing_ran  # loads two more parsers
 
     return CANNOT_FAIL if inert.only_waits(seen.script) else nothing_ran(seen)
-
-
-def _failed_tests(failures: str, exit_code: int, expected: int) -> Refusal:
-    if exit_code == 0:
-        return (
-            Code.HIDDEN_FAILURE,
-            f"exit 0, but tests failed ({failures})",
-            "fix the failing tests",
-        )
-    if exit_code == expected:
-        return EXPECTED_FAILURE
-    return (
-        Code.TESTS_FAILED,
-        f"exit {exit_code}, tests failed ({failures})",
-        "fix the failing tests",
-    )
 
 
 def _folder(evidence: Evidence, context: RunContext) -> Path | None:
@@ -126,17 +164,19 @@ def _relocated(text: str, context: RunContext) -> str:
     return re.sub(rf"(?<![\w./~-]){origin}(?![\w.-])", lambda _: str(context.root), text)
 
 
-def _project_command(kind: Kind, folder: Path, context: RunContext) -> str:
+def own_command(kind: Kind, folder: Path, policy: Policy) -> str:
     from gptodo_proof.runners.detection import project_command  # most packets name their own
 
-    return project_command(kind, folder, context.policy)
+    return project_command(kind, folder, policy)
 
 
-def _no_command(kind: Kind) -> Refusal:
+def _no_command(kind: Kind) -> Problem:
     if kind is Kind.COMMAND:
-        return Code.BAD_EVIDENCE, "the evidence names no command", "write it as `command: CMD`"
+        remedy = "write it as `command: CMD`"
+        return Problem(Code.BAD_EVIDENCE, "the evidence names no command", remedy)
     remedy = f"cite it as `{kind}: CMD`, or set [commands] {kind} in .proof.toml"
-    return Code.NO_COMMAND, f"no {kind} command is configured, and none was detected", remedy
+    reason = f"no {kind} command is configured, and none was detected"
+    return Problem(Code.NO_COMMAND, reason, remedy)
 
 
 def _ends(output: str) -> str:

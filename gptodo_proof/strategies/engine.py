@@ -1,27 +1,26 @@
 """The one table that says how each kind of evidence is checked."""
 
-import importlib
 from collections.abc import Callable
 
-from gptodo_proof.model.evidence import Evidence, Kind, Outcome
+from gptodo_proof.model.evidence import SHELL_KINDS, Evidence, Kind, Outcome
+from gptodo_proof.strategies import artifact, command, filecheck
 from gptodo_proof.strategies.context import RunContext
 
-# Modules of this package, each with a `judge`. Loaded on use: most runs need one of them.
-STRATEGIES = {
-    Kind.COMMAND: "command",
-    Kind.TESTS: "command",
-    Kind.BUILD: "command",
-    Kind.LINT: "command",
-    Kind.TYPECHECK: "command",
-    Kind.REPRO: "command",
-    Kind.HTTP: "http",
-    Kind.FILECHECK: "filecheck",
-    Kind.ARTIFACT: "artifact",
+
+def _judge_request(evidence: Evidence, context: RunContext) -> Outcome:
+    from gptodo_proof.strategies import http  # loading TLS would slow every close-check
+
+    return http.judge(evidence, context)
+
+
+STRATEGIES: dict[Kind, Callable[[Evidence, RunContext], Outcome]] = {
+    **dict.fromkeys(SHELL_KINDS, command.judge),
+    Kind.HTTP: _judge_request,
+    Kind.FILECHECK: filecheck.judge,
+    Kind.ARTIFACT: artifact.judge,
 }
 
 
 def judge(evidence: Evidence, context: RunContext) -> Outcome:
     """Check one piece of evidence. A note has no strategy: it is never executed."""
-    module = importlib.import_module(f"{__package__}.{STRATEGIES[evidence.kind]}")
-    strategy: Callable[[Evidence, RunContext], Outcome] = module.judge
-    return strategy(evidence, context)
+    return STRATEGIES[evidence.kind](evidence, context)

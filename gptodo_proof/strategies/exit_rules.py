@@ -2,12 +2,10 @@
 
 import re
 
-from gptodo_proof.model.evidence import PROJECT_KINDS, Kind
-from gptodo_proof.model.findings import Code
+from gptodo_proof.model.findings import Code, Problem
 from gptodo_proof.runners import tools
 from gptodo_proof.shell.invocation import every_command, invocation
-from gptodo_proof.strategies.observation import CommandRun
-from gptodo_proof.strategies.static_rules import Refusal
+from gptodo_proof.strategies.observation import Observation
 
 _LAST = 20_000  # characters, in which a complaint about a missing tool is looked for
 _NOT_FOUND = (
@@ -40,7 +38,7 @@ _CAPTURING = ("pytest", "jest", "cargo")  # their passing tests print nothing li
 _BROKEN_PIPE = 141
 
 
-def missing_tool(seen: CommandRun) -> Refusal | None:
+def missing_tool(seen: Observation) -> Problem | None:
     """A program that is not installed. A script or a module of the project's own is not one."""
     tail = seen.text[-_LAST:]
     modules = re.findall(r"(?m)^\S*python[\d.]*+: No module named '?(\w++)'?$", tail)
@@ -53,7 +51,7 @@ def missing_tool(seen: CommandRun) -> Refusal | None:
         names += [path for path in paths if _is_tool(path)]
     if not names:
         return None
-    return (
+    return Problem(
         Code.TOOL_MISSING,
         f"{names[0]} is not installed",
         f"install {names[0]} or put it on PATH",
@@ -65,7 +63,7 @@ def _is_tool(path: str) -> bool:
     return not is_script or bool(re.search(_INSTALLED_UNDER, path))
 
 
-def swallowed_failure(seen: CommandRun, kind: Kind) -> str:
+def swallowed_failure(seen: Observation) -> str:
     """What failed although the line's exit code does not show it, or ""."""
     programs = {invocation(command).program for command in every_command(seen.script)}
     retries = "break" in programs or "until " in seen.command
@@ -80,16 +78,21 @@ def swallowed_failure(seen: CommandRun, kind: Kind) -> str:
     for runner, code in seen.runner_exits.items():
         if code and not any(watched.has_fallback for watched, _ in seen.statuses):
             return f"{runner} exited {code}"
-    complaint = _complaint(seen, kind)
-    return f'the output says "{complaint[0][:200]}"' if complaint else ""
+    return complaint(seen, cited_as_check=False)
 
 
-def _complaint(seen: CommandRun, kind: Kind) -> re.Match[str] | None:
+def complaint(seen: Observation, *, cited_as_check: bool) -> str:
+    """What the output says of a failure, or ""."""
+    found = _complaint(seen, cited_as_check)
+    return f'the output says "{found[0][:200]}"' if found else ""
+
+
+def _complaint(seen: Observation, cited_as_check: bool) -> re.Match[str] | None:
     """Inside a Makefile or a script only the output can tell that something failed."""
     if seen.tests is None and (doctest := re.search(_DOCTEST_FAILED, seen.text)):
         return doctest
     wrapped = any(check.targets for check in seen.checks)
-    unwatched = not seen.watches_checks and (seen.checks or kind in PROJECT_KINDS)
+    unwatched = not seen.watches_checks and (seen.checks or cited_as_check)
     if not (wrapped or unwatched) or any(watched.has_fallback for watched, _ in seen.statuses):
         return None
     if seen.tests is None:

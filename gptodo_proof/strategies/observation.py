@@ -27,7 +27,7 @@ _Stamps = dict[Path, tuple[int, int, int]]
 
 
 @dataclass(frozen=True)
-class CommandRun:
+class Observation:
     command: str
     script: Script
     checks: list[Check]
@@ -41,7 +41,7 @@ class CommandRun:
     tests: SuiteRun | None  # None if no outcomes could be read
 
 
-def observe(command: str, folder: Path, timeout: float, context: RunContext) -> CommandRun:
+def observe(command: str, folder: Path, timeout: float, context: RunContext) -> Observation:
     script, stale = parse_or_empty(command), _junit_stamps(context)
     direct = _direct_runners(script)
     with (
@@ -57,7 +57,7 @@ def observe(command: str, folder: Path, timeout: float, context: RunContext) -> 
     readings = _readings(direct, probed, (hidden, shown), place)
     readings += _junit(context, stale, readings, place)
     ran = [reading.suite for reading in readings if not reading.listed]
-    return CommandRun(
+    return Observation(
         command=command,
         script=script,
         checks=checks_of(script),

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from gptodo_proof.model.evidence import SHELL_KINDS, Evidence, Kind, Outcome
-from gptodo_proof.model.findings import Code
+from gptodo_proof.model.findings import Code, Problem
 from gptodo_proof.model.policy import Policy
 from gptodo_proof.runners.classification import check_of, checks_of
 from gptodo_proof.shell import inert
@@ -13,19 +13,17 @@ from gptodo_proof.shell.syntax import Group, Pipeline, Script, Simple
 from gptodo_proof.strategies.context import RunContext
 from gptodo_proof.system.secrets import mask
 
-Refusal = tuple[Code, str, str]  # with the reason and the remedy
-
-CANNOT_FAIL: Refusal = (
+CANNOT_FAIL = Problem(
     Code.CANNOT_FAIL,
     "this command cannot fail, so it proves nothing",
     "cite a check that fails when the work is wrong",
 )
-EXPECTED_FAILURE: Refusal = (
+EXPECTED_FAILURE = Problem(
     Code.EXPECTED_FAILURE,
     "a failing check is written in as the expected result",
     "make the check pass, or declare it as a known gap",
 )
-ONLY_LISTS: Refusal = (
+ONLY_LISTS = Problem(
     Code.TESTS_NOT_RUN,
     "it only lists the checks and runs none",
     "run the checks themselves",
@@ -38,40 +36,44 @@ def static_refusal(evidence: Evidence, policy: Policy) -> Outcome | None:
     if evidence.kind not in SHELL_KINDS:
         return None
     found = _not_allowed(evidence, policy) or hollowness(evidence.command, evidence)
-    return found and refused(evidence, evidence.command, found)
-
-
-def refused(evidence: Evidence, command: str, refusal: Refusal) -> Outcome:
-    code, reason, remedy = refusal
-    return Outcome(evidence, code, mask(reason), remedy, command)
+    if found is None:
+        return None
+    masked = found._replace(message=mask(found.message))
+    return Outcome(evidence, command=evidence.command).refused_for(masked)
 
 
 def _is_limited(evidence: Evidence, policy: Policy) -> bool:
     return policy.allow is not None and evidence.command not in ("", *policy.commands.values())
 
 
-def _not_allowed(evidence: Evidence, policy: Policy) -> Refusal | None:
+def _not_allowed(evidence: Evidence, policy: Policy) -> Problem | None:
     if not _is_limited(evidence, policy):
         return None
     from gptodo_proof.shell.allow_list import objection  # few projects have a list
 
     reason = objection(evidence.command, evidence.cwd, policy.allow or ())
-    return (Code.NOT_ALLOWED, reason, _STAY_ALLOWED) if reason else None
+    return Problem(Code.NOT_ALLOWED, reason, _STAY_ALLOWED) if reason else None
 
 
-def linked_escape(evidence: Evidence, folder: Path, context: RunContext) -> Refusal | None:
+def linked_escape(evidence: Evidence, folder: Path, context: RunContext) -> Problem | None:
     """The part of the allow list that needs the disk: a `cd` through a symbolic link."""
     if not _is_limited(evidence, context.policy):
         return None
     from gptodo_proof.shell.allow_list import link_out
 
     link = link_out(evidence.command, folder, context.root.resolve())
-    return (Code.NOT_ALLOWED, f"`cd {link}` leaves the repository", _STAY_ALLOWED) if link else None
+    return (
+        Problem(Code.NOT_ALLOWED, f"`cd {link}` leaves the repository", _STAY_ALLOWED)
+        if link
+        else None
+    )
 
 
-def hollowness(command: str, evidence: Evidence) -> Refusal | None:
+def hollowness(command: str, evidence: Evidence) -> Problem | None:
     if "\0" in command:
-        return Code.BAD_EVIDENCE, "the command holds a NUL character", "correct the command"
+        return Problem(
+            Code.BAD_EVIDENCE, "the command holds a NUL character", "correct the command"
+        )
     if not command:
         return EXPECTED_FAILURE if evidence.exit_code else None
     try:
@@ -91,7 +93,7 @@ def hollowness(command: str, evidence: Evidence) -> Refusal | None:
     return ONLY_LISTS if lists and _is_check(deciding[-1].pipelines[-1]) else None
 
 
-def _unearned_exit(script: Script, kind: Kind) -> Refusal | None:
+def _unearned_exit(script: Script, kind: Kind) -> Problem | None:
     """Why a non-zero exit code that is expected would prove nothing."""
     last = script[-1].pipelines[-1]
     stage = inert.producer(last)

@@ -3,10 +3,9 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from gptodo_proof.model.findings import Code
+from gptodo_proof.model.findings import Code, Problem
 from gptodo_proof.model.suite import RED, Case, Status, SuiteRun
-from gptodo_proof.strategies.observation import CommandRun
-from gptodo_proof.strategies.static_rules import Refusal
+from gptodo_proof.strategies.observation import Observation
 
 _UNPROVEN = (Status.SKIPPED, Status.XFAILED)
 _SHOWN = 3
@@ -26,32 +25,40 @@ def failures(tests: SuiteRun) -> str:
     return f"{tests.summary}: {names}" if names else tests.summary
 
 
-def forgery(seen: CommandRun) -> Refusal | None:
+def forgery(seen: Observation) -> Problem | None:
     forged = _some(name for reading in seen.readings for name in reading.forged)
     reason = f"{forged} raised an error, but a pytest hook reported a pass"
-    return (Code.FORGED_OUTCOME, reason, "remove that hook and fix the code") if forged else None
+    return (
+        Problem(Code.FORGED_OUTCOME, reason, "remove that hook and fix the code")
+        if forged
+        else None
+    )
 
 
-def hollow_run(seen: CommandRun, tests: SuiteRun) -> Refusal | None:
+def hollow_run(seen: Observation, tests: SuiteRun) -> Problem | None:
     """Why a run in which nothing failed still proves nothing."""
     said = f"exit {seen.run.exit_code}, but"
     if not tests.complete:
         reason = f"{said} the run ended before its last test ({tests.summary})"
-        return Code.TESTS_INCOMPLETE, reason, "remove what ends the run early"
+        return Problem(Code.TESTS_INCOMPLETE, reason, "remove what ends the run early")
     if not tests.count(Status.PASSED):
-        return Code.NO_TEST_PASSED, f"{said} no test passed ({_why(tests)})", _revival(tests.cases)
+        return Problem(
+            Code.NO_TEST_PASSED, f"{said} no test passed ({_why(tests)})", _revival(tests.cases)
+        )
     if idle := _idle_named_tests(seen, tests):
         told = _some(f"{case.id} ({_fate(case)})" for case in idle)
-        return Code.NAMED_TEST_SKIPPED, f"{said} a named test did not pass: {told}", _revival(idle)
+        return Problem(
+            Code.NAMED_TEST_SKIPPED, f"{said} a named test did not pass: {told}", _revival(idle)
+        )
     ids = {
         word for check in seen.checks if check.runner == "pytest" for word in _ids(check.arguments)
     }
     if not tests.itemised and tests.count(Status.PASSED) < len(ids):
         reason = f"{said} not every named test passed ({tests.summary})"
-        return Code.NAMED_TEST_SKIPPED, reason, "remove the skip"
+        return Problem(Code.NAMED_TEST_SKIPPED, reason, "remove the skip")
     if focused := _some(_focused_files(seen)):
         reason = f"{said} .only in {focused} kept the other tests from running"
-        return Code.TESTS_INCOMPLETE, reason, "remove the .only"
+        return Problem(Code.TESTS_INCOMPLETE, reason, "remove the .only")
     return None
 
 
@@ -70,7 +77,7 @@ def _revival(cases: Sequence[Case]) -> str:
     return "remove the skip" if any(case.detail for case in cases) else "cite tests that really run"
 
 
-def _idle_named_tests(seen: CommandRun, tests: SuiteRun) -> list[Case]:
+def _idle_named_tests(seen: Observation, tests: SuiteRun) -> list[Case]:
     """Tests asked for by their own id, of which no variant passed."""
     asked = {name for reading in seen.readings for name in reading.named}
     words = {
@@ -121,7 +128,7 @@ def _short_names(test: str) -> set[str]:
     return {test, test.partition("::")[2], test.rpartition(" > ")[2]}
 
 
-def _focused_files(seen: CommandRun) -> list[str]:
+def _focused_files(seen: Observation) -> list[str]:
     """Test files that hold `.only`. mocha does not even count the tests that it leaves out."""
     arguments = {word.partition("=")[0] for check in seen.checks for word in check.arguments}
     if not arguments.isdisjoint(_NAME_FILTERS):

@@ -1,6 +1,5 @@
 """Proving closed tasks again, away from the worker."""
 
-import dataclasses
 import os
 import re
 import sys
@@ -11,18 +10,11 @@ import typer
 
 from gptodo_proof.cli.options import AsJson, Root, complete_task
 from gptodo_proof.cli.output import print_json, progress, report, say, write
-from gptodo_proof.gate.audit import range_change
-from gptodo_proof.gate.bisection import bisect
-from gptodo_proof.gate.check import check
-from gptodo_proof.gate.judging import judge_range
-from gptodo_proof.gate.outcomes import publishable
+from gptodo_proof.gate.check import Occasion, check, check_closures
+from gptodo_proof.gate.commits import Range, range_closures, resolve_range
 from gptodo_proof.gate.project import Project, find_repo
-from gptodo_proof.gate.ranges import Range, resolve_range
 from gptodo_proof.model.errors import GateError
-from gptodo_proof.model.findings import Code, warning
 from gptodo_proof.model.receipt import Receipt
-from gptodo_proof.model.task import Task
-from gptodo_proof.model.verdict import Verdict
 from gptodo_proof.report.github import annotations, step_summary
 from gptodo_proof.strategies.executor import Executor
 from gptodo_proof.text.terminal import one_line
@@ -41,8 +33,8 @@ def audit(
     """
     repo = find_repo(root)
     commits = resolve_range(repo, spelling)
-    change = range_change(repo, commits)
-    receipts = judge_range(change, progress)
+    change = range_closures(repo, commits)
+    receipts = check_closures(change, Occasion.AUDIT, progress)
     exit_code = report(receipts, as_json=as_json, as_list=True) if receipts else 0
     if as_json and not receipts:
         print_json([])
@@ -107,12 +99,9 @@ def recheck(
     tasks = (named or [task for task in project.tasks() if task.gated and task.is_done(done)])[
         share
     ]
-    with Executor(project.tree, project.policy, cache=False, progress=progress) as executor:
-        receipts = [check(task, executor, closing=False, elsewhere=True) for task in tasks]
-        if find_culprit:
-            receipts = [
-                _with_culprits(*pair, executor) for pair in zip(tasks, receipts, strict=True)
-            ]
+    occasion = Occasion.BISECT if find_culprit else Occasion.RECHECK
+    with Executor(project.code, cache=False, progress=progress) as executor:
+        receipts = [check(task, executor, occasion, project.manifests) for task in tasks]
     # Of a whole backlog, only the proofs that no longer hold are worth reading.
     shown = receipts if as_json or named else [r for r in receipts if r.verdict.exit_code]
     exit_code = report(shown, as_json=as_json, as_list=True) if shown or as_json else 0
@@ -127,14 +116,3 @@ def _share(shard: str) -> slice:
     if numbers is None or not 1 <= int(numbers[1]) <= int(numbers[2]):
         raise GateError(f"--shard {shard}: write I/N with I from 1 to N, as in 2/4")
     return slice(int(numbers[1]) - 1, None, int(numbers[2]))
-
-
-def _with_culprits(task: Task, receipt: Receipt, executor: Executor) -> Receipt:
-    findings = list(receipt.findings)
-    for outcome in receipt.outcomes:
-        if outcome.verdict is Verdict.FAIL:
-            culprit = bisect(task, outcome.evidence, executor)
-            remedy = f"git show {culprit.commit[:10]}" if culprit.commit else "git status"
-            message = f"{outcome.command}: {culprit.explanation}"
-            findings.append(warning(Code.BROKEN_BY, message, remedy, outcome.evidence.subject))
-    return publishable(dataclasses.replace(receipt, findings=tuple(findings)), executor.repo.root)

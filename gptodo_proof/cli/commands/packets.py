@@ -9,13 +9,12 @@ import typer
 from gptodo_proof.checks.remedies import command_for, record_again
 from gptodo_proof.cli.options import AsJson, Root, TaskName
 from gptodo_proof.cli.output import in_colour, print_json, progress, say, write
-from gptodo_proof.gate.manifest_index import ManifestIndex
-from gptodo_proof.gate.outcomes import publishable
-from gptodo_proof.gate.packets import resolve, with_rewritten
+from gptodo_proof.gate.advice import ignored_proof
+from gptodo_proof.gate.packets import ManifestIndex, resolve_with_history
 from gptodo_proof.gate.project import Project
+from gptodo_proof.gate.receipts import apply_acceptances, publishable
 from gptodo_proof.gate.recording import fit_to_commit, record_packet
 from gptodo_proof.gate.rules import evidence_findings, packet_findings
-from gptodo_proof.gate.waivers import apply_acceptances
 from gptodo_proof.model.errors import FormatError, GateError
 from gptodo_proof.model.evidence import Evidence, Kind
 from gptodo_proof.model.findings import Code, warning
@@ -25,6 +24,7 @@ from gptodo_proof.model.verdict import overall
 from gptodo_proof.report.text import rows_text
 from gptodo_proof.store.config import parse_policy
 from gptodo_proof.store.evidence import parse_evidence
+from gptodo_proof.store.fingerprint import JudgedCode
 from gptodo_proof.store.json_documents import parse_json
 from gptodo_proof.store.layout import DRAFT_SUFFIX, MANIFEST_SUFFIX
 from gptodo_proof.store.manifests import (
@@ -88,13 +88,13 @@ def record(
     packet = fit_to_commit(packet, repo.root)
     require_valid("packet", packet_to_json(packet), "the packet")
 
-    with Executor(project.tree, project.policy, progress=progress) as executor:
+    with Executor(project.code, progress=progress) as executor:
         outcomes = tuple(executor.run(item) for item in packet.evidence[: len(commands)])
-    path = record_packet(project, task, packet, base=start)
+    path = record_packet(JudgedCode(project.tree, project.policy), task, packet, base=start)
 
     # Say now what close-check would say later.
     index = ManifestIndex(project.tree)
-    resolution = with_rewritten(resolve(task, index), task, index)
+    resolution = resolve_with_history(task, index)
     findings = [*evidence_findings(task, outcomes)]
     later = resolution.latest.path if resolution.latest and resolution.latest.path != path else ""
     if later:
@@ -102,7 +102,7 @@ def record(
         findings.append(warning(Code.AMBIGUOUS_PACKET, message, "correct its time, or delete it"))
     else:
         findings += packet_findings(task, resolution)
-    findings += project.ignore_warnings([path])
+    findings += ignored_proof(repo, [path])
     receipt = Receipt(
         task.id,
         now(),

@@ -14,9 +14,9 @@ from gptodo_proof.agents.clients import AGENT_VARIABLES
 from gptodo_proof.checks.remedies import command_for
 from gptodo_proof.cli.options import AsJson, Root, TaskName
 from gptodo_proof.cli.output import in_colour, print_json, say, write
+from gptodo_proof.gate.advice import ignored_proof
 from gptodo_proof.gate.board import board, rows
-from gptodo_proof.gate.manifest_index import ManifestIndex
-from gptodo_proof.gate.packets import resolve
+from gptodo_proof.gate.packets import ManifestIndex, resolve
 from gptodo_proof.gate.project import Project
 from gptodo_proof.gate.rules import packet_findings
 from gptodo_proof.gate.survey import Survey
@@ -151,7 +151,7 @@ def accept(
         print_json(vars(acceptance) | {"path": path})
         return 0
     say(f"Accepted {acceptance.finding}\nWrote {path}")
-    for ignored in project.ignore_warnings([path]):
+    for ignored in ignored_proof(project.repo, [path]):
         say(f"{ignored.message}; {ignored.remedy}")
     say(f"next: {command_for('close', task)}")
     return 0

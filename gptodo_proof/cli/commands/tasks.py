@@ -6,19 +6,17 @@ from typing import Annotated
 
 import typer
 
-from gptodo_proof.checks import CHECK_NAMES, is_known_check, nearest_check
+from gptodo_proof.checks.entries import CHECK_NAMES, is_known_check, nearest_check
 from gptodo_proof.checks.remedies import record_again
-from gptodo_proof.cli.api import judge_and_file
+from gptodo_proof.cli.api import check_and_file
 from gptodo_proof.cli.close_check import close_check
 from gptodo_proof.cli.options import AsJson, Root, TaskName, TaskNames
 from gptodo_proof.cli.output import print_json, progress, report, say
-from gptodo_proof.gate.closing import mark_done_and_stage, proof_files
 from gptodo_proof.gate.project import Project
 from gptodo_proof.model.errors import GateError
 from gptodo_proof.model.task import PACKET_CHECK
 from gptodo_proof.store.layout import is_code
 from gptodo_proof.store.receipts import receipt_to_json
-from gptodo_proof.strategies.executor import Executor
 from gptodo_proof.system.files import inside, write_atomic
 from gptodo_proof.text.wording import counted
 from gptodo_proof.trackers.edits import with_checks
@@ -92,16 +90,15 @@ def close(
     """
     project = Project.open(root)
     repo, task = project.repo, project.task(name)
-    with Executor(project.tree, project.policy, progress=progress) as executor:
-        receipt = judge_and_file(project, task, executor)
+    (receipt,) = check_and_file(project, [task], progress)
     if receipt.verdict.exit_code:
         return report([receipt], as_json=as_json)
 
-    judged = executor.on_disk.unstaged if receipt.gated or stage_all else ()
+    judged = project.code.on_disk.unstaged if receipt.gated or stage_all else ()
     cited = {outcome.evidence.path for outcome in receipt.outcomes}
     unstaged = sorted(p for p in judged if is_code(p, project.policy) or p in cited)
-    staged = [*proof_files(project, task, receipt, executor), *(unstaged if stage_all else ())]
-    mark_done_and_stage(project, task, staged)
+    staged = [*project.proof_files(task), *(unstaged if stage_all else ())]
+    project.mark_done_and_stage(task, staged)
     unstaged = [path for path in unstaged if path not in staged]
 
     if as_json:

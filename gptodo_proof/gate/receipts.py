@@ -1,0 +1,61 @@
+"""The last steps of any receipt: its strength, its acceptances, and what may be shown."""
+
+import dataclasses
+from collections.abc import Sequence
+from pathlib import Path
+
+from gptodo_proof.model.errors import FormatError
+from gptodo_proof.model.evidence import Outcome
+from gptodo_proof.model.findings import WAIVABLE_CODES, Code, warning
+from gptodo_proof.model.receipt import Receipt, Strength
+from gptodo_proof.model.suite import RED
+from gptodo_proof.store.acceptances import acceptance_path, parse_acceptance
+from gptodo_proof.system.masking import masked
+from gptodo_proof.system.trees import Tree
+
+_KEPT_FAILURES = 3
+
+
+def strength_of(outcomes: Sequence[Outcome], red: Sequence[str] = ()) -> Strength:
+    passed = [outcome.evidence for outcome in outcomes if outcome.passed]
+    if not passed:
+        return Strength.NONE
+    if all(evidence.path for evidence in passed):
+        return Strength.INSPECTED
+    return Strength.RED_GREEN if red else Strength.EXECUTED
+
+
+def publishable(receipt: Receipt, root: Path) -> Receipt:
+    """Without secrets or this machine's paths, and with only the first failures of a suite."""
+    outcomes = tuple(map(_shortened, receipt.outcomes))
+    result = masked(dataclasses.replace(receipt, outcomes=outcomes), root)
+    return dataclasses.replace(result, task_id=receipt.task_id, task_path=receipt.task_path)
+
+
+def _shortened(outcome: Outcome) -> Outcome:
+    tests = outcome.tests
+    if tests:
+        failed = [case for case in tests.cases if case.status in RED]
+        tests = dataclasses.replace(tests, cases=tuple(failed[:_KEPT_FAILURES]))
+    return dataclasses.replace(outcome, tests=tests, seconds=round(outcome.seconds, 3))
+
+
+def apply_acceptances(receipt: Receipt, tree: Tree) -> Receipt:
+    """An acceptance covers one finding of one task, and never failed evidence."""
+    findings, acceptances = [], []
+    for finding in receipt.findings:
+        path = acceptance_path(receipt.task_id, finding.id)
+        data = tree.read(path) if finding.code in WAIVABLE_CODES else None
+        accepted = False
+        if data is not None:
+            try:
+                acceptance = parse_acceptance(path, data)
+                if (acceptance.task_id, acceptance.finding_id) != (receipt.task_id, finding.id):
+                    raise FormatError(f"{path}: is for another task or finding")
+                acceptances.append(acceptance)
+                accepted = True
+            except FormatError as error:
+                remedy = "a reviewer can accept the finding again"
+                findings.append(warning(Code.INVALID_ACCEPTANCE, str(error), remedy, path))
+        findings.append(dataclasses.replace(finding, accepted=accepted))
+    return dataclasses.replace(receipt, findings=tuple(findings), acceptances=tuple(acceptances))

@@ -1,0 +1,112 @@
+"""What a run of a command showed, before any evidence is judged by it, and the cache of runs."""
+
+import contextlib
+import hashlib
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gptodo_proof.model.errors import GateError
+from gptodo_proof.model.findings import Problem
+from gptodo_proof.model.suite import RED, SuiteRun
+from gptodo_proof.store.receipts import parse_suite, suite_to_json
+from gptodo_proof.system.files import write_atomic
+
+_VERSION = 2
+_KEPT_FILES = 500
+
+
+class CommandRun(NamedTuple):
+    """It holds no secret, and nothing that depends on the evidence that cited the command."""
+
+    command: str
+    exit_code: int | None = None
+    seconds: float = 0.0
+    output: str = ""  # an excerpt
+    tests: SuiteRun | None = None
+    starts_tests: bool = False
+    fatal: Problem | None = None  # it did not start or did not end, or its results are forged
+    hidden_failure: str = ""  # what failed, although the exit code does not show it
+    complaint: str = ""  # what the output admits, if the command is taken for a check
+    missing_tool: Problem | None = None
+    proves_nothing: Problem | None = None  # although nothing in it failed
+
+    @property
+    def is_clean(self) -> bool:
+        """Whether nothing in it could refuse evidence that expects exit 0."""
+        if self.exit_code != 0 or (self.tests and self.tests.count(*RED)):
+            return False
+        return not (self.fatal or self.hidden_failure or self.complaint or self.proves_nothing)
+
+
+class Caveats(NamedTuple):
+    """Why a run may not speak for the code that it was meant to run."""
+
+    snapshot_flaw: Problem | None = None
+    missing_files: tuple[str, ...] = ()  # ignored ones that the snapshot lacks and the run wanted
+    changed_files: tuple[str, ...] = ()  # tracked code that changed while it ran
+
+
+class KeptRun(NamedTuple):
+    run: CommandRun
+    caveats: Caveats
+    reused: bool = False  # an earlier process made it
+
+
+def cache_key(*parts: object) -> str:
+    return hashlib.sha256(ascii((_VERSION, *parts)).encode()).hexdigest()
+
+
+class RunCache:
+    """Never needed for a right answer, so a damaged or unwritable cache is an empty one."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def load(self, name: str) -> dict[str, KeptRun]:
+        try:
+            rows = json.loads((self._folder / name).read_bytes())
+            return {key: _parse(row) for key, row in rows.items()}
+        except (OSError, ValueError, KeyError, TypeError, AttributeError):
+            return {}
+
+    def save(self, name: str, runs: Mapping[str, KeptRun]) -> None:
+        rows = {key: _to_json(kept) for key, kept in runs.items()}
+        with contextlib.suppress(GateError, OSError):
+            write_atomic(self._folder / name, json.dumps(rows))
+            self._prune()
+
+    def drop(self, name: str) -> None:
+        with contextlib.suppress(OSError):
+            (self._folder / name).unlink()
+
+    def _prune(self) -> None:
+        files = list(self._folder.iterdir())
+        if len(files) <= _KEPT_FILES:
+            return
+        files.sort(key=lambda file: file.stat().st_mtime)
+        for old in files[: _KEPT_FILES // 2]:
+            old.unlink()
+
+
+def _to_json(kept: KeptRun) -> dict[str, Any]:
+    run = kept.run._asdict()
+    if kept.run.tests:
+        run["tests"] = suite_to_json(kept.run.tests)
+    return {"run": run, "caveats": kept.caveats}
+
+
+def _parse(row: dict[str, Any]) -> KeptRun:
+    run = dict(row["run"])
+    if run["tests"]:
+        run["tests"] = parse_suite(run["tests"])
+    for field in ("fatal", "missing_tool", "proves_nothing"):
+        run[field] = _problem(run[field])
+    flaw, missing, changed = row["caveats"]
+    caveats = Caveats(_problem(flaw), tuple(missing), tuple(changed))
+    return KeptRun(CommandRun(**run), caveats, reused=True)
+
+
+def _problem(fields: list[Any] | None) -> Problem | None:
+    return Problem(*fields[:3]) if fields else None
