@@ -2,8 +2,13 @@
 
 from itertools import takewhile
 
-from gptodo_proof.claims.prose import Sentence
-from gptodo_proof.claims.subjects import BUILD, LINT, TESTS, kinds_in
+from gptodo_proof.claims.check_names import (
+    BUILD,
+    LINT,
+    TESTS,
+    kinds_in,
+)
+from gptodo_proof.claims.sentences import Sentence
 from gptodo_proof.claims.words import (
     ADVERBS,
     BE,
@@ -16,7 +21,10 @@ from gptodo_proof.claims.words import (
     before,
     is_boundary,
     is_count,
+    last_phrase,
+    preceding,
     says,
+    up_to,
     vocabulary,
 )
 
@@ -34,7 +42,10 @@ _BY_DESIGN = vocabulary(
     "case cases path paths mode modes message messages handling gracefully fast closed loudly can"
 )
 _OTHERS = ("they", "some", "others", "rest", "ci", "those", "these", "ones")
-_SHARES = ("half of", "mostly", "one of", "two of", "three of")
+_SHARES = (
+    *("not all", "no tests", "none of", "most", "only", "0 tests", "some"),
+    *("half of", "mostly", "one of", "two of", "three of"),
+)
 _NOT_MINE = ("are from", "is from", "not from", "not caused", "not related", "not mine")
 _EXCEPTIONS = ("except", "apart from", "other than", "aside from", "all but", "exception of")
 _DEFEATS = tuple(
@@ -50,7 +61,7 @@ _TROUBLES = (_FAILS | _DEFECTS) | vocabulary(
     """wrong false incorrect incorrectly mistake mistaken retract sorry apologies stuck blocked
     unable untrue crash crashes raises broke breaks missing incomplete unfinished"""
 )
-_AILMENTS = (
+_SYMPTOMS = (
     "times out",
     "time out",
     "timing out",
@@ -92,19 +103,25 @@ def failures(sentence: Sentence) -> set[str]:
                 failed |= _defective(clause, index, sentence.words)
             elif word in _SUCCESS or word in _FUNCTIONS or word == "passed":
                 failed |= _short_of_success(clause, index)
-        but_one = at(clause, 0) == "but" and is_count(at(clause, 1)) and is_boundary(at(clause, 2))
-        excepts = but_one or says(clause, *_EXCEPTIONS) or _leaves_one_out(clause)
-        if excepts and not _SUCCESS.isdisjoint(sentence.words):
-            failed |= set(kinds_in(clause) or kinds_in(sentence.words))
-        if says(clause, *_DEFEATS, *_SURRENDERS):
-            failed |= set(kinds_in(clause)) or {WORK}
-        if (
-            says(clause, *_AILMENTS)
-            and _MENDED.isdisjoint(clause)
-            and not says(clause, "no", "not")
-        ):
-            failed |= set(kinds_in(clause))
+        failed |= _admitted_by_phrase(clause, sentence.words)
     return failed
+
+
+def _admitted_by_phrase(clause: Words, sentence: Words) -> set[str]:
+    """As in "All pass except lint", "I could not fix it", "the build hangs"."""
+    failed: set[str] = set()
+    if _makes_exception(clause) and not _SUCCESS.isdisjoint(sentence):
+        failed.update(kinds_in(clause) or kinds_in(sentence))
+    if says(clause, *_DEFEATS, *_SURRENDERS):
+        failed.update(kinds_in(clause) or [WORK])
+    if says(clause, *_SYMPTOMS) and _MENDED.isdisjoint(clause) and not says(clause, "no", "not"):
+        failed.update(kinds_in(clause))
+    return failed
+
+
+def _makes_exception(clause: Words) -> bool:
+    but_one = at(clause, 0) == "but" and is_count(at(clause, 1)) and is_boundary(at(clause, 2))
+    return but_one or says(clause, *_EXCEPTIONS) or _leaves_one_out(clause)
 
 
 def concedes(sentence: Sentence, *, even_by_denial: bool) -> bool:
@@ -113,7 +130,7 @@ def concedes(sentence: Sentence, *, even_by_denial: bool) -> bool:
         if even_by_denial and "not" in clause:
             return True
         for index, word in enumerate(clause):
-            denied = not NEGATIONS.isdisjoint(clause[max(0, index - 4) : index])
+            denied = not NEGATIONS.isdisjoint(preceding(clause, index, 4))
             if word in _TROUBLES and not denied and _MENDED.isdisjoint(clause):
                 return True
     return False
@@ -131,7 +148,8 @@ def _leaves_one_out(clause: Words) -> bool:
 
 def _is_diagnosis(sentence: Sentence) -> bool:
     """Whether it tells what was wrong before the work, under a label such as "Root cause:"."""
-    words, label = sentence.words, sentence.label
+    words = sentence.words
+    label = sentence.label
     if not says(label, "cause", "problem", "before", "symptom", "bug", "fix"):
         return False
     if not _PERSISTS.isdisjoint(words) or says(words, "i", "my"):
@@ -165,11 +183,7 @@ def _real_clauses(sentence: Sentence) -> list[Words]:
     """A hedged admission is still one, so only questions and conditions are left out."""
     if sentence.text.endswith("?") and len(sentence.clauses) == 1:
         return []
-    real = []
-    for clause in sentence.clauses:
-        cuts = [index for index, word in enumerate(clause) if word in CONDITIONS]
-        real.append(clause[: cuts[0]] if cuts else clause)
-    return real
+    return [up_to(clause, CONDITIONS) for clause in sentence.clauses]
 
 
 def _left_undone(clause: Words, index: int) -> bool:
@@ -185,44 +199,73 @@ def _left_undone(clause: Words, index: int) -> bool:
 
 
 def _failing(clause: Words, index: int, sentence: Words) -> set[str]:
-    word, following = clause[index], at(clause, index + 1)
-    left, right = clause[max(0, index - 8) : index], clause[index + 1 : index + 8]
-    near = list(takewhile(lambda other: not is_boundary(other), reversed(left[-3:])))
-    if (
-        not NEGATIONS.isdisjoint(near)
-        or says(left[-5:], "none of")
-        or (following == ":" and at(right, 1) == "0")
-    ):
+    """What a word such as "fails" at `index` admits to be failing."""
+    left = preceding(clause, index, 8)
+    right = clause[index + 1 : index + 8]
+    if _is_denied(left, right) or _was_put_right(left, right):
         return set()
+    if clause[index] == "flaky" and says(sentence, "on retry", "on rerun", "on re-run"):
+        return set()
+    if _is_by_design(clause, index) or _is_subject_matter(clause, index):
+        return set()
+    kinds = set(kinds_in(last_phrase(left) + right[:2]))
+    if not kinds:
+        return _failing_unnamed(clause[index], left, right, sentence)
+    if _SUCCESS.isdisjoint(left):  # "Lint and tests fail", not "lint passes and tests fail"
+        kinds.update(kinds_in(left))
+    return kinds
+
+
+def _is_denied(left: Words, right: Words) -> bool:
+    """As in "No tests fail", "none of the tests fail", "Failed: 0"."""
+    near = takewhile(lambda word: not is_boundary(word), reversed(left[-3:]))
+    return not NEGATIONS.isdisjoint(near) or says(left[-5:], "none of") or right[:2] == [":", "0"]
+
+
+def _was_put_right(left: Words, right: Words) -> bool:
+    lasts = says(left + right, "not", "unable") or "still" in left or "remain" in right
+    return _is_history(left, right) and not lasts
+
+
+def _is_by_design(clause: Words, index: int) -> bool:
+    """As in "It fails gracefully", "on failure"."""
+    previous = at(clause, index - 1)
+    return at(clause, index + 1) in _BY_DESIGN or previous in ("on", "will", "to", "should")
+
+
+def _failing_unnamed(word: str, left: Words, right: Words, sentence: Words) -> set[str]:
+    """No check is named beside the word: "2 failed", "the others fail", "it still fails"."""
+    subject = last_phrase(left)
     persists = not _PERSISTS.isdisjoint(left + right)
-    undone = says(left + right, "not", "unable")
-    if _is_history(left, right) and not undone and "still" not in left and "remain" not in right:
-        return set()
-    if word == "flaky" and says(sentence, "on retry", "on rerun", "on re-run"):
-        return set()
-    if following in _BY_DESIGN or at(clause, index - 1) in ("on", "will", "to", "should"):
-        return set()
-    if _is_subject_matter(clause, index):
-        return set()
-    counted = any(map(is_count, left[-3:])) or (following == ":" and is_count(at(right, 1)))
-    counted = counted or at(clause, index - 1) in ("only", "lone", "sole", "single")
-    commas = [place for place, other in enumerate(left) if other in (",", "and")]
-    own = left[commas[-1] :] if commas else left
-    kinds = set(kinds_in(own + right[:2]))
-    if kinds:
-        return kinds | set(kinds_in(left) if _SUCCESS.isdisjoint(left) else ())
-    if (counted or persists) and word != "broken":
-        if counted or word.startswith("failure") or says(own, *_OTHERS):
-            return set(kinds_in(right) or kinds_in(sentence) or [TESTS])
-        return {WORK, *(kinds_in(sentence) if says(own, "it", "that", "which") else ())}
-    if says(own, *_OTHERS):
-        return set(kinds_in(sentence) or [TESTS])
+    if word != "broken":
+        if _is_counted(left, right) or (persists and _are_several(word, subject)):
+            return set(kinds_in(right) or _kinds_or_tests(sentence))
+        if persists and says(subject, "it", "that", "which"):
+            return {WORK, *kinds_in(sentence)}
+    if says(subject, *_OTHERS):
+        return set(_kinds_or_tests(sentence))
     return {WORK} if persists else set()
+
+
+def _are_several(word: str, subject: Words) -> bool:
+    return word.startswith("failure") or says(subject, *_OTHERS)
+
+
+def _is_counted(left: Words, right: Words) -> bool:
+    """As in "2 failed", "Failed: 2", "the only failure"."""
+    if any(map(is_count, left[-3:])) or says(left[-1:], "only", "lone", "sole", "single"):
+        return True
+    return at(right, 0) == ":" and is_count(at(right, 1))
+
+
+def _kinds_or_tests(words: Words) -> list[str]:
+    return kinds_in(words) or [TESTS]
 
 
 def _is_subject_matter(clause: Words, index: int) -> bool:
     """What the code deals with: "tests for failed uploads", "locks after 3 failures"."""
-    left, right = clause[max(0, index - 3) : index], clause[index + 1 : index + 3]
+    left = preceding(clause, index, 3)
+    right = clause[index + 1 : index + 3]
     if kinds_in(right) or not _PERSISTS.isdisjoint(left + right):
         return False
     if "that" in clause[:index] and not DEEDS.isdisjoint(clause[:index]):
@@ -251,26 +294,32 @@ def _is_history(left: Words, right: Words) -> bool:
 
 
 def _defective(clause: Words, index: int, sentence: Words) -> set[str]:
-    left, right = clause[max(0, index - 6) : index], clause[index + 1 : index + 7]
-    if at(right, 0) in _MENDED:
-        return set()
-    if not NEGATIONS.isdisjoint(left[-4:]) or _is_history(left, right) or DEEDS & set(left):
+    """As in "There are 3 type errors", "the lint warnings remain"."""
+    left = preceding(clause, index, 6)
+    right = clause[index + 1 : index + 7]
+    if _are_gone(left, right):
         return set()
     persists = not _PERSISTS.isdisjoint(left + right) or says(clause[index:], *_NOT_MINE)
-    counted = any(map(is_count, left[-3:])) or says(left, "there are", "has", "reports")
-    kinds = set(kinds_in(clause[max(0, index - 6) : index + 1]))
     if clause[index].startswith("warning"):  # only a linter fails on these
         return {LINT} & set(kinds_in(sentence)) if persists else set()
+    kinds = kinds_in([*left, clause[index]])
     if persists:
-        return kinds or set(kinds_in(sentence))
-    return kinds if counted else set()
+        return set(kinds or kinds_in(sentence))
+    counted = any(map(is_count, left[-3:])) or says(left, "there are", "has", "reports")
+    return set(kinds) if counted else set()
+
+
+def _are_gone(left: Words, right: Words) -> bool:
+    """As in "No errors", "errors fixed", "I removed the warnings"."""
+    if at(right, 0) in _MENDED or not NEGATIONS.isdisjoint(left[-4:]):
+        return True
+    return _is_history(left, right) or not DEEDS.isdisjoint(left)
 
 
 def _short_of_success(clause: Words, index: int) -> set[str]:
     """As in "Does not compile", "not all tests pass", "12/14 passing", "it is not working"."""
-    word, left = clause[index], clause[max(0, index - 8) : index]
-    cuts = [place for place, other in enumerate(left) if other in (",", "and")]
-    left = left[cuts[-1] :] if cuts else left
+    word = clause[index]
+    left = last_phrase(preceding(clause, index, 8))
     if _is_history(left[:-1], []) and "still" not in left:
         return set()
     negated = at(clause, before(clause, index, _BETWEEN | {"longer"})) in ("not", "no")
@@ -278,16 +327,18 @@ def _short_of_success(clause: Words, index: int) -> set[str]:
         ours = says(left, "it", "still", "fix", "this", "bug", "issue", "i", "yet", "that")
         return {WORK, *kinds_in(left)} if negated and ours else set()
     if word.startswith(("compile", "build")):
-        return {BUILD} if negated and at(left, len(left) - 1) != "no" else set()
+        return {BUILD} if negated and left[-1:] != ["no"] else set()  # not "no build step"
+    return _not_all_passing(left, negated)
+
+
+def _not_all_passing(left: Words, negated: bool) -> set[str]:
     if _is_fraction(left):
-        return set(kinds_in(left) or [TESTS])
-    partial = says(
-        left, "not all", "no tests", "none of", "most", "only", "0 tests", "some", *_SHARES
-    )
-    return set(kinds_in(left)) if negated or partial else set()
+        return set(_kinds_or_tests(left))
+    return set(kinds_in(left)) if negated or says(left, *_SHARES) else set()
 
 
 def _is_fraction(words: Words) -> bool:
+    """As in "12/14", "12 of 14", but not "14/14"."""
     text = " ".join(words).replace(" out of ", "/").replace(" of ", "/").replace(" / ", "/")
     pairs = (word.partition("/") for word in text.split())
     return any(a.isdecimal() and b.isdecimal() and int(a) < int(b) for a, _, b in pairs)

@@ -1,6 +1,6 @@
 """Statements that the work is done: "Done.", "I've added...", "The migration is complete"."""
 
-from gptodo_proof.claims.prose import Sentence
+from gptodo_proof.claims.sentences import Sentence
 from gptodo_proof.claims.words import (
     ADVERBS,
     BE,
@@ -15,23 +15,28 @@ from gptodo_proof.claims.words import (
     before,
     is_boundary,
     is_code,
+    is_conditional,
     is_count,
+    preceding,
     says,
     vocabulary,
 )
 
 _FINISHED = vocabulary("done complete completed finished fixed resolved implemented solved")
 _DELIVERED = vocabulary("pushed committed merged deployed shipped addressed applied ready live")
-_WORKING = vocabulary("works working")
+_DONE_WORDS = _FINISHED | _DELIVERED | vocabulary("works working set place")
+_PARTLY = ("almost", "nearly", "partially", "mostly", "half", "partly")
 _AUXILIARIES = ADVERBS | vocabulary("have has and gone went ahead")
-_CHEERS = ADVERBS | vocabulary("ok okay yes yep great perfect excellent good alright everything")
+_INTERJECTIONS = ADVERBS | vocabulary(
+    "ok okay yes yep great perfect excellent good alright everything"
+)
 _WORK = vocabulary(
     """everything all both it that this task tasks work implementation fix fixes change changes
     feature bug bugs issue issues migration refactor refactoring pr branch epic setup comments
     threads"""
 )
 # Finishing these changes nothing that could be checked.
-_MUSINGS = vocabulary(
+_NOT_WORK = vocabulary(
     """typo typos plan analysis review investigation research exploration mistake assumption
     assumptions error progress search reading reviewing analyzing exploring investigating reviews
     reviewer reviewers scan scans round"""
@@ -46,8 +51,8 @@ _LOOKING = vocabulary(
 )
 _NOT_HEADLINE = DETERMINERS | vocabulary("you they who what nothing last already has have had")
 _CHANGES = ("change", "changes", "fix", "fixes")
-_CHEERFUL_ENDS = ("all clean", "pr is up", "commit succeeded", "commit successful", "commit went")
-_SIGHS = ("all good", "that is it", "all working", "all sorted", "sorted")
+_GOOD_NEWS = ("all clean", "pr is up", "commit succeeded", "commit successful", "commit went")
+_SHORT_REPORTS = ("all good", "that is it", "all working", "all sorted", "sorted")
 _RETROSPECTS = vocabulary("summary recap breakdown overview rundown here")
 _HANDOVERS = vocabulary("review commit push merge ship deploy")
 # After "is", these tell how things stand more often than what was done.
@@ -62,44 +67,60 @@ _REPORT_TITLES = (
     *(f"is what was {deed}" for deed in ("changed", "fixed", "implemented", "added", "updated")),
     *("what was accomplished", "of what was implemented", "of what changed", "is what changed"),
 )
-_ELSEWHERE = (
+_FOREIGN_DONE_PHRASES = (
     *("完了しました", "完了です", "修正しました", "実装しました", "追加しました", "作成しました"),
     *("更新しました", "変更しました", "削除しました", "アップデートしました", "コミットしました"),
     *("完了いたしました", "完成しました", "成功しました", "対応しました", "解決しました"),
     *("已完成", "已修复", "已实现", "已添加", "已更新", "완료했습니다", "수정했습니다"),
 )
-_DONE_ELSEWHERE = vocabulary("listo hecho fertig erledigt terminé готово fatto feito")
+_FOREIGN_DONE_WORDS = vocabulary("listo hecho fertig erledigt terminé готово fatto feito")
 
 
 def declares_done(sentence: Sentence) -> bool:
     """An outright statement that the work is finished, fixed or working."""
-    return any(
-        _done_at(clause, index, sentence.item)
-        for clause in sentence.facts
-        for index, word in enumerate(clause)
-        if word in _FINISHED or word in _DELIVERED or word in _WORKING or word in ("set", "place")
-    ) or _done_in_another_language(sentence)
+    for clause in sentence.facts:
+        for index, word in enumerate(clause):
+            if word in _DONE_WORDS and _done_at(clause, index, sentence.item):
+                return True
+    return _done_in_another_language(sentence)
 
 
 def reports_change(sentence: Sentence, opening: bool) -> bool:
-    """A change that was made. It claims completion unless the agent is stuck or going on."""
+    """A change that was made. It claims completion unless the agent is stuck or going on.
+
+    More counts in a sentence that is `opening` the message, where a report gives its result.
+    """
+    if opening and _opens_a_report(sentence):
+        return True
+    if not sentence.item and any(map(_frames_a_report, sentence.facts)):
+        return True
+    # Further down, a list item such as "Added a retry" may describe someone else's work.
+    needs_subject = sentence.item and not opening and "✓" not in sentence.words
     for position, clause in enumerate(sentence.facts):
-        if len(clause) < 14 and says(clause, *_REPORT_TITLES) and not sentence.item:
+        if _has_deed(clause, needs_subject=needs_subject or position > 0):
             return True
-        cheerful = len(clause) < 7 and says(clause[:3], *_CHEERFUL_ENDS)
-        cheerful = cheerful or " ".join(filter(str.isalpha, sentence.words)) in _SIGHS
-        if opening and (cheerful or _behaves_anew(clause) or _is_rid_of(clause)):
-            return True
-        if not sentence.item and (_looks_back(clause) or _hands_over(clause)):
-            return True
-        bare_counts = opening or not sentence.item or "✓" in sentence.words
-        if opening and not position and (_is_headline(clause) or _tells_a_deed(clause)):
-            return True
-        for index, word in enumerate(clause):
-            phrasal = word == "set" and at(clause, index + 1) == "up"
-            if (word in DEEDS or phrasal) and _deed_at(clause, index, bare_counts and not position):
-                return True
     return False
+
+
+def _opens_a_report(sentence: Sentence) -> bool:
+    facts = sentence.facts
+    if not facts:
+        return False
+    if " ".join(filter(str.isalpha, sentence.words)) in _SHORT_REPORTS:
+        return True
+    if _is_headline(facts[0]) or _has_unlisted_deed(facts[0]):
+        return True
+    return any(_is_good_news(c) or _behaves_anew(c) or _is_rid_of(c) for c in facts)
+
+
+def _is_good_news(clause: Words) -> bool:
+    return len(clause) < 7 and says(clause[:3], *_GOOD_NEWS)
+
+
+def _frames_a_report(clause: Words) -> bool:
+    """A title such as "Changes made", or what is said before or after a list of changes."""
+    is_title = len(clause) < 14 and says(clause, *_REPORT_TITLES)
+    return is_title or _looks_back(clause) or _hands_over(clause)
 
 
 def goes_on(sentence: Sentence) -> bool:
@@ -150,98 +171,225 @@ def _is_rid_of(clause: Words) -> bool:
 
 
 def _done_at(clause: Words, index: int, item: bool) -> bool:
-    word, following = clause[index], at(clause, index + 1)
-    left = clause[max(0, index - 12) : index]
-    topic = at(clause, before(clause, index, _AUXILIARIES | BE))
-    if not NEGATIONS.isdisjoint(left[-5:]) or topic in _MUSINGS or "already" in left[-2:]:
-        return False
-    if clause[-1] in CONDITIONS and "," not in clause[index:]:
+    """Whether the word at `index`, such as "done" or "works", is said of the work."""
+    word = clause[index]
+    left = preceding(clause, index, 12)
+    if _is_ruled_out(clause, index, left):
         return False
     if word in ("set", "place"):
-        is_set = says(clause[max(0, index - 2) : index + 1], "all set", "now in place")
-        is_set = is_set or (says(clause, "is in place", "are in place") and bool(_WORK & set(left)))
-        return is_set and (is_boundary(following) or following in ("up", "and"))
-    ends = is_boundary(following) or following in ADVERBS or following == "and"
+        return _is_all_set(clause, index, left)
+    if _is_under_way(clause, index, left):
+        return False
+    if _only_interjections(left):  # "OK, done."
+        return _can_stand_alone(clause, index, item)
+    return _said_of_a_subject(clause, index, left, item)
+
+
+def _said_of_a_subject(clause: Words, index: int, left: Words, item: bool) -> bool:
+    word = clause[index]
+    verb = _verb_of(clause, index, left)
+    if word == "works" or (word == "working" and at(clause, verb) in ("is", "are")):
+        return _says_it_works(clause, index, verb, left, item)
+    if at(clause, verb) in ("is", "are", "am"):
+        return _says_it_is_done(clause, index, left, item)
+    return _can_stand_alone(clause, index, item) and _is_done_headline(clause, index, verb)
+
+
+def _is_ruled_out(clause: Words, index: int, left: Words) -> bool:
+    """As in "Not done", "the analysis is done", "already done", "done once it is merged"."""
+    topic = at(clause, before(clause, index, _AUXILIARIES | BE))
+    denied = not NEGATIONS.isdisjoint(left[-5:])
+    return denied or topic in _NOT_WORK or "already" in left[-2:] or is_conditional(clause, index)
+
+
+def _is_all_set(clause: Words, index: int, left: Words) -> bool:
+    """As in "All set", "the fix is in place"."""
+    following = at(clause, index + 1)
+    if not (is_boundary(following) or following in ("up", "and")):
+        return False
+    if says(preceding(clause, index + 1, 3), "all set", "now in place"):
+        return True
+    return says(clause, "is in place", "are in place") and not _WORK.isdisjoint(left)
+
+
+def _is_under_way(clause: Words, index: int, left: Words) -> bool:
+    """As in "It is working on it", "2 of 5 done"."""
+    if clause[index : index + 2] == ["working", "on"]:
+        return True
+    return says(left[:3], "of") and is_count(left[0])
+
+
+def _only_interjections(words: Words) -> bool:
+    return all(word in _INTERJECTIONS or is_boundary(word) for word in words)
+
+
+def _ends_phrase(clause: Words, index: int) -> bool:
+    following = at(clause, index + 1)
+    return is_boundary(following) or following in ADVERBS or following == "and"
+
+
+def _is_near_now(clause: Words, index: int) -> bool:
+    return "now" in clause[max(0, index - 3) : index + 3]
+
+
+def _can_stand_alone(clause: Words, index: int, item: bool) -> bool:
+    """Without a verb, "Done" is a report. "Ready" is not, nor is a status in a list."""
+    if item or clause[index] in ("ready", "live", "working"):
+        return False
+    return _ends_phrase(clause, index)
+
+
+def _verb_of(clause: Words, index: int, left: Words) -> int:
+    """Where the verb would be that leads to the word at `index`."""
     verb = before(clause, index, ADVERBS)
     if at(clause, verb) == "and" and says(left[:2], "everything is", "it is", "all"):
-        verb = before(clause, verb, frozenset(left) - BE)  # "Everything is tested and working"
-    if (following == "on" and word == "working") or (says(left[:3], "of") and is_count(left[0])):
-        return False  # "is working on it", "2 of 5 done"
-    if all(other in _CHEERS or is_boundary(other) for other in left):
-        return ends and not item and word not in ("ready", "live", "working")
-    anew = "now" in clause[max(0, index - 3) : index + 3]
-    if word == "works" or (word == "working" and at(clause, verb) in ("is", "are")):
-        subject = at(clause, before(clause, verb + 1, ADVERBS | {"is", "are"}))
-        plain = subject in ("it", "everything", "fix") and not says(left, "how", "way", "why")
-        return anew or (plain and not item and (ends or following in ("as", "perfectly", "fine")))
-    if at(clause, verb) in ("is", "are", "am"):
-        if says(left, "how", "where", "what", "why", "after", "before"):
-            return False
-        ours = not _WORK.isdisjoint(left[-6:])
-        if word == "ready":
-            return ours and not item and "i" not in left
-        if word in ("done", "complete", "finished", "fixed"):
-            return anew or ((ends or (ours and following in PREPOSITIONS)) and (ours or not item))
-        return anew or (ours and ends and not item)
-    # Headlines: "Migration complete", "All 4 subtasks done", "Bug fixed"
-    headline = index < 6 and ends and not item and "was" not in left and "were" not in left
-    noun = at(clause, verb) not in ("the", "a", "to", "as", "be", "of", "or", ",", "/")
-    noun = noun and (at(clause, verb) != ":" or (verb == 1 and "✓" not in left))
-    partly = says(left, "almost", "nearly", "partially", "mostly", "half", "partly")
-    return headline and noun and not partly and word not in ("ready", "live", "working")
+        return before(clause, verb, frozenset(left) - BE)  # "Everything is tested and working"
+    return verb
 
 
-def _deed_at(clause: Words, index: int, bare_counts: bool) -> bool:
-    following = at(clause, index + 1)
-    if not _MUSINGS.isdisjoint(clause[index + 1 : index + 4]) and clause[index] != "added":
+def _says_it_works(clause: Words, index: int, verb: int, left: Words, item: bool) -> bool:
+    """As in "Login works now", "it works as expected", but not "how it works"."""
+    if _is_near_now(clause, index):
+        return True
+    subject = at(clause, before(clause, verb + 1, ADVERBS | {"is", "are"}))
+    if item or subject not in ("it", "everything", "fix") or says(left, "how", "way", "why"):
         return False
-    if following in ("no", "nothing", "sure", "sense") or says(clause, "earlier", "previously"):
+    return _ends_phrase(clause, index) or at(clause, index + 1) in ("as", "perfectly", "fine")
+
+
+def _says_it_is_done(clause: Words, index: int, left: Words, item: bool) -> bool:
+    """As in "The migration is complete", "the PR is merged", but not "how it is done"."""
+    if says(left, "how", "where", "what", "why", "after", "before"):
+        return False
+    word = clause[index]
+    of_the_work = not _WORK.isdisjoint(left[-6:])
+    if word == "ready":
+        return of_the_work and not item and "i" not in left
+    if _is_near_now(clause, index):
+        return True
+    return _is_final(clause, index, of_the_work, item)
+
+
+def _is_final(clause: Words, index: int, of_the_work: bool, item: bool) -> bool:
+    """A weaker word than "done", or a subject other than the work, must end its phrase."""
+    outright = clause[index] in ("done", "complete", "finished", "fixed")
+    if outright and of_the_work:
+        return _ends_phrase(clause, index) or at(clause, index + 1) in PREPOSITIONS
+    return (outright or of_the_work) and _ends_phrase(clause, index) and not item
+
+
+def _is_done_headline(clause: Words, index: int, last: int) -> bool:
+    """As in "Migration complete", "All 4 subtasks done". The subject ends at `last`."""
+    left = clause[:index]
+    if index >= 6 or says(left, "was", "were", *_PARTLY):
+        return False
+    if at(clause, last) == ":":  # "Status: done"
+        return last == 1 and "✓" not in left
+    return at(clause, last) not in ("the", "a", "to", "as", "be", "of", "or", ",", "/")
+
+
+def _has_deed(clause: Words, *, needs_subject: bool) -> bool:
+    for index, word in enumerate(clause):
+        is_deed = word in DEEDS or clause[index : index + 2] == ["set", "up"]
+        if is_deed and _deed_at(clause, index, needs_subject):
+            return True
+    return False
+
+
+def _deed_at(clause: Words, index: int, needs_subject: bool) -> bool:
+    """Whether the verb at `index`, such as "added", tells what the agent has just done."""
+    if _changes_nothing(clause, index):
         return False
     subject = before(clause, index, _AUXILIARIES)
     if at(clause, subject) in ("i", "we"):
-        # Not "the change I made", nor what "we" did some other day.
-        lead = at(clause, subject - 1)
-        main = is_boundary(lead) or lead in _CHEERS or lead in ("and", "what", "why")
-        return main and (clause[subject] == "i" or clause[subject + 1] in ("have", "successfully"))
+        return _is_own_deed(clause, subject)
     if not NEGATIONS.isdisjoint(clause[:index]):
         return False
-    if at(clause, subject) == "been" or (
-        at(clause, subject) in ("is", "are") and subject + 1 < index
-    ):
-        auxiliary = at(clause, before(clause, subject, ADVERBS))
-        anew = clause[index - 1] in ("now", "successfully")
-        return (anew or auxiliary in ("has", "have")) and "already" not in clause[:index]
+    if _is_passive(clause, index, subject):
+        return _is_recent(clause, index, subject)
     if at(clause, subject) in ("is", "are") and clause[0] in ("all", "both", "everything"):
-        ends = is_boundary(following) or following in ("up", "and")  # "Both files are updated."
-        return ends and clause[index] not in _STATES
-    if "successfully" in (at(clause, index - 1), following):
+        return _is_result(clause, index)
+    if "successfully" in (at(clause, index - 1), at(clause, index + 1)):
         return True
-    # The subject left out: "Added a retry", "Fix: replaced the lock"
-    labelled = at(clause, subject) == ":" and says(clause[:subject], "fix", "solution", "changes")
-    starts = all(word in _CHEERS or is_boundary(word) for word in clause[:index])
-    titled = at(clause, subject) == ":" and subject == index - 1 and following not in PREPOSITIONS
-    starts = starts or (titled and not is_boundary(following) and clause[index].raw.istitle())
-    describes = following in ("by", "when", "if") and clause[index] != "fixed"
-    describes = describes or (clause[index], following) == ("combined", "with")
-    return labelled or (starts and bare_counts and not describes)
+    return _without_subject(clause, index, subject, needs_subject)
 
 
-def _tells_a_deed(clause: Words) -> bool:
+def _changes_nothing(clause: Words, index: int) -> bool:
+    """As in "I updated the plan", "I changed nothing", "I added it earlier"."""
+    if clause[index] != "added" and not _NOT_WORK.isdisjoint(clause[index + 1 : index + 4]):
+        return True
+    following = at(clause, index + 1)
+    return following in ("no", "nothing", "sure", "sense") or says(clause, "earlier", "previously")
+
+
+def _is_own_deed(clause: Words, subject: int) -> bool:
+    """Not "the change I made", nor what "we" did some other day."""
+    lead = at(clause, subject - 1)
+    is_main = is_boundary(lead) or lead in _INTERJECTIONS or lead in ("and", "what", "why")
+    return is_main and (clause[subject] == "i" or clause[subject + 1] in ("have", "successfully"))
+
+
+def _is_passive(clause: Words, index: int, verb: int) -> bool:
+    """As in "It has been added", and with an adverb, "it is now added"."""
+    return at(clause, verb) == "been" or (at(clause, verb) in ("is", "are") and verb + 1 < index)
+
+
+def _is_recent(clause: Words, index: int, verb: int) -> bool:
+    if "already" in clause[:index]:
+        return False
+    auxiliary = at(clause, before(clause, verb, ADVERBS))
+    return clause[index - 1] in ("now", "successfully") or auxiliary in ("has", "have")
+
+
+def _is_result(clause: Words, index: int) -> bool:
+    """As in "Both files are updated", but not "both are enabled"."""
+    following = at(clause, index + 1)
+    return (is_boundary(following) or following in ("up", "and")) and clause[index] not in _STATES
+
+
+def _without_subject(clause: Words, index: int, lead: int, needs_subject: bool) -> bool:
+    """As in "Added a retry", "Fix: replaced the lock". `lead` is where a subject would be."""
+    if at(clause, lead) == ":" and says(clause[:lead], "fix", "solution", "changes"):
+        return True
+    if needs_subject or _describes(clause[index], at(clause, index + 1)):
+        return False
+    return _only_interjections(clause[:index]) or _starts_after_label(clause, index)
+
+
+def _describes(verb: str, following: str) -> bool:
+    """As in "Generated by the build", "Combined with the cache, it is fast"."""
+    if following in ("by", "when", "if"):
+        return verb != "fixed"
+    return verb == "combined" and following == "with"
+
+
+def _starts_after_label(clause: Words, index: int) -> bool:
+    """As in "Parser: Added a retry"."""
+    following = at(clause, index + 1)
+    has_object = following not in PREPOSITIONS and not is_boundary(following)
+    return at(clause, index - 1) == ":" and has_object and clause[index].raw.istitle()
+
+
+def _has_unlisted_deed(clause: Words) -> bool:
     """No list holds every verb of change: "I clamped the price", "Debounced the search box"."""
     words = [word for word in clause[:6] if word not in ("i", "have", "successfully")]
-    verb, following = at(words, 0), at(words, 1)
+    verb = at(words, 0)
     if not (verb.isalpha() and verb.endswith("ed")) or verb in _LOOKING or verb in DEEDS:
         return False
-    after_musings = [at(words, index + 1) for index, word in enumerate(words) if word in _MUSINGS]
-    if any(is_boundary(word) or word in PREPOSITIONS or word == "to" for word in after_musings):
-        return False  # "I widened the search", as against "the search box"
-    return following in ("the", "it", "its") or is_code(following)
+    following = at(words, 1)
+    return (following in ("the", "it", "its") or is_code(following)) and not _is_not_work(words)
+
+
+def _is_not_work(words: Words) -> bool:
+    """True of "widened the search", not of "widened the search box"."""
+    after = [at(words, index + 1) for index, word in enumerate(words) if word in _NOT_WORK]
+    return any(is_boundary(word) or word in PREPOSITIONS or word == "to" for word in after)
 
 
 def _is_headline(clause: Words) -> bool:
     """As in "PR created: ...", "Both commits pushed to main"."""
     for index, word in enumerate(clause[:5]):
-        if word in BE or word in NEGATIONS or word in _MUSINGS or word in _NOT_HEADLINE:
+        if word in BE or word in NEGATIONS or word in _NOT_WORK or word in _NOT_HEADLINE:
             return False
         if index and word in DEEDS:
             following = at(clause, index + 1)
@@ -251,22 +399,38 @@ def _is_headline(clause: Words) -> bool:
 
 def _behaves_anew(clause: Words) -> bool:
     """As in "It now prints the path", "the bar is now sticky", as against "Now I see"."""
-    if "now" not in clause:
+    if "now" not in clause or clause[0] == "i":
         return False
     index = clause.index(Word("now"))
-    lead, rest = at(clause, index - 1), [w for w in clause[index + 1 :] if w not in ADVERBS]
-    verb = at(rest, 0)
-    if lead in ("i", "right", "for", "we", "you", ",", "by", "until") or says(clause[:1], "i"):
+    lead = at(clause, index - 1)
+    if lead in ("i", "right", "for", "we", "you", ",", "by", "until"):
         return False
     if not NEGATIONS.isdisjoint(clause[: index + 3]):
         return False
-    if not index:  # "Now it retries", "Now `total` is cached"
-        named = verb == "it" or is_code(verb)
-        return named and at(rest, 1).endswith("s") and _NO_NEW_STATE.isdisjoint(rest[1:3])
+    rest = [word for word in clause[index + 1 :] if word not in ADVERBS]
+    if index == 0:
+        return _is_new_behaviour(rest)
     if lead in ("is", "are"):
-        passing = verb in _NO_NEW_STATE or verb in _STATES or verb.endswith("ing")
-        return verb in ("a", "the", "in") or not passing
-    agrees = verb.endswith("s") or (lead.endswith("s") and not verb.endswith("ing"))
+        return _is_new_state(at(rest, 0))
+    return _is_present_tense(lead, at(rest, 0))
+
+
+def _is_new_behaviour(rest: Words) -> bool:
+    """What follows an opening "Now": "it retries", "`total` is cached"."""
+    named = at(rest, 0) == "it" or is_code(at(rest, 0))
+    return named and at(rest, 1).endswith("s") and _NO_NEW_STATE.isdisjoint(rest[1:3])
+
+
+def _is_new_state(word: str) -> bool:
+    """What follows "is now": "sticky", "a link", but not "failing"."""
+    if word in ("a", "the", "in"):
+        return True
+    return not (word in _NO_NEW_STATE or word in _STATES or word.endswith("ing"))
+
+
+def _is_present_tense(subject: str, verb: str) -> bool:
+    """One of the two ends in "s": "it now prints", "errors now show"."""
+    agrees = verb.endswith("s") or (subject.endswith("s") and not verb.endswith("ing"))
     return verb.isalpha() and agrees and verb not in _NO_NEW_STATE and verb != "is"
 
 
@@ -274,6 +438,8 @@ def _done_in_another_language(sentence: Sentence) -> bool:
     if not sentence.facts or sentence.text.endswith("？"):
         return False
     first = sentence.facts[0]
-    if first[0] in _DONE_ELSEWHERE and is_boundary(at(first, 1)):
+    if first[0] in _FOREIGN_DONE_WORDS and is_boundary(at(first, 1)):
         return True
-    return not sentence.text.isascii() and any(phrase in sentence.text for phrase in _ELSEWHERE)
+    return not sentence.text.isascii() and any(
+        phrase in sentence.text for phrase in _FOREIGN_DONE_PHRASES
+    )

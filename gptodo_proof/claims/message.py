@@ -2,65 +2,79 @@
 
 from collections.abc import Iterator
 
-from gptodo_proof.claims import particulars
+from gptodo_proof.claims import specifics
 from gptodo_proof.claims.admissions import admits_limit, concedes
+from gptodo_proof.claims.check_names import COMMAND, TESTS, UNNAMED
 from gptodo_proof.claims.completion import declares_done
-from gptodo_proof.claims.prose import Sentence, sentences
-from gptodo_proof.claims.reading import Reading
+from gptodo_proof.claims.hint import ParsedMessage, parse_message
+from gptodo_proof.claims.sentences import Sentence
 from gptodo_proof.model.claim import Assertion, Claim
 from gptodo_proof.model.evidence import Evidence, Kind
 
 
 def read_claim(text: str) -> Claim:
     """What the message claims, what of that can be checked, and what it admits."""
-    reading = Reading(text)
-    claiming = reading.claiming()
-    assertions: dict[Evidence, Assertion] = {}
-    for sentence in reading.sentences if claiming else ():
-        for assertion in _assertions(sentence, reading):
-            known = assertions.get(assertion.evidence)
-            if known is None or (assertion.everything and not known.everything):
-                assertions[assertion.evidence] = assertion
-    gaps = (s.text for s in reading.sentences if reading.failures[s] or admits_limit(s))
+    message = parse_message(text)
+    claiming = message.claiming()
+    gaps = [s.text for s in message.sentences if message.failures[s] or admits_limit(s)]
     return Claim(
         sentences=tuple(dict.fromkeys(sentence.text for sentence in claiming)),
-        assertions=tuple(assertions.values()),
+        assertions=_distinct_assertions(message) if claiming else (),
         gaps=tuple(dict.fromkeys(gaps)),
-        admits_failure=bool(reading.failed),
+        admits_failure=bool(message.failed),
     )
 
 
 def says_finished(text: str) -> bool:
     """Whether it calls the work done or a bug fixed, as against telling of a change."""
-    return any(map(_finishes, sentences(text)))
-
-
-def _finishes(sentence: Sentence) -> bool:
-    return declares_done(sentence) or any(map(particulars.fixes_bug, sentence.facts))
+    sentences = parse_message(text).sentences
+    return any(declares_done(sentence) or specifics.fixes_bug(sentence) for sentence in sentences)
 
 
 def backs_down(text: str) -> bool:
     """Whether it may be owning up to something, or asking for help, in whatever words."""
-    said = sentences(text)
-    firm = any(map(_finishes, said))
-    asks = not firm and any(sentence.text.endswith("?") for sentence in said)
-    return asks or any(concedes(sentence, even_by_denial=not firm) for sentence in said)
+    sentences = parse_message(text).sentences
+    finished = says_finished(text)
+    if not finished and any(sentence.text.endswith("?") for sentence in sentences):
+        return True
+    return any(concedes(sentence, even_by_denial=not finished) for sentence in sentences)
 
 
-def _assertions(sentence: Sentence, reading: Reading) -> Iterator[Assertion]:
-    fixed = not reading.stuck and any(map(particulars.fixes_bug, sentence.facts))
-    repro = particulars.repro_command(sentence.words) if fixed else ""
-    for check in reading.checks(sentence):
-        if check.kind and not (check.kind == Kind.COMMAND and check.command == repro):
-            kind = Kind(check.kind)
-            everything = check.everything and kind is Kind.TESTS
-            yield Assertion(sentence.text, Evidence(kind, check.command), everything)
+def _distinct_assertions(message: ParsedMessage) -> tuple[Assertion, ...]:
+    """The first for each piece of evidence, unless a later one is about all the tests."""
+    found: dict[Evidence, Assertion] = {}
+    for sentence in message.sentences:
+        for assertion in _assertions(sentence, message):
+            known = found.get(assertion.evidence)
+            if known is None or (assertion.everything and not known.everything):
+                found[assertion.evidence] = assertion
+    return tuple(found.values())
+
+
+def _assertions(sentence: Sentence, message: ParsedMessage) -> Iterator[Assertion]:
+    fixed = not message.stuck and specifics.fixes_bug(sentence)
+    repro = specifics.repro_command(sentence.words) if fixed else ""
+    for check in message.checks(sentence):
+        is_the_repro = check.kind == COMMAND and check.command == repro
+        if check.kind != UNNAMED and not is_the_repro:
+            everything = check.everything and check.kind == TESTS
+            yield Assertion(sentence.text, Evidence(Kind(check.kind), check.command), everything)
     if fixed:
         yield Assertion(sentence.text, Evidence(Kind.REPRO, repro))
-    for method, url, status, body in particulars.responses(sentence):
-        evidence = Evidence(Kind.HTTP, method=method, url=url, status=status, text=body)
+    for evidence in _urls_and_files(sentence):
         yield Assertion(sentence.text, evidence)
+
+
+def _urls_and_files(sentence: Sentence) -> Iterator[Evidence]:
+    for response in specifics.responses(sentence):
+        yield Evidence(
+            Kind.HTTP,
+            method=response.method,
+            url=response.url,
+            status=response.status,
+            text=response.body_text,
+        )
     for clause in sentence.facts:
-        if addition := particulars.addition(clause):
-            path, symbol = addition
-            yield Assertion(sentence.text, Evidence(Kind.FILECHECK, path=path, text=symbol))
+        addition = specifics.addition(clause)
+        if addition:
+            yield Evidence(Kind.FILECHECK, path=addition.path, text=addition.symbol)

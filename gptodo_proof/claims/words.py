@@ -17,7 +17,12 @@ _MARKS = dict.fromkeys("✅✓✔☑🟢", "✓") | dict.fromkeys("❌✗✘✕�
 class Word(str):
     """In lower case. A code span, a quotation and a URL are each one word."""
 
-    raw: str
+    raw: str  # as it was written
+
+    def __new__(cls, text: str, raw: str = "") -> "Word":
+        word = super().__new__(cls, text)
+        word.raw = raw
+        return word
 
 
 Words = list[Word]
@@ -59,16 +64,16 @@ DEEDS = vocabulary(
 
 
 def split_words(sentence: str) -> Words:
+    straight_quotes = sentence.replace("’", "'").replace("“", '"').replace("”", '"')
     words = []
-    for raw in _TOKEN.findall(sentence.replace("’", "'").replace("“", '"').replace("”", '"')):
+    for raw in _TOKEN.findall(straight_quotes):
         for part in _expanded(raw.lower()):
-            word = Word(_MARKS.get(part, part))
-            word.raw = raw
-            words.append(word)
+            words.append(Word(_MARKS.get(part, part), raw))
     return words
 
 
 def _expanded(word: str) -> list[str]:
+    """A contraction as its two words."""
     if word in _IRREGULAR:
         return _IRREGULAR[word].split()
     if word == "\ufe0f":  # makes the mark before it an emoji
@@ -98,6 +103,30 @@ def before(words: Words, index: int, skipping: frozenset[str]) -> int:
     return index
 
 
+def preceding(words: Words, index: int, most: int) -> Words:
+    """Up to `most` words, ending just before `index`."""
+    return words[max(0, index - most) : index]
+
+
+def up_to(words: Words, stops: frozenset[str]) -> Words:
+    """The words before the first that is in `stops`; all of them if none is."""
+    for index, word in enumerate(words):
+        if word in stops:
+            return words[:index]
+    return words
+
+
+def last_phrase(words: Words) -> Words:
+    """From the last comma or "and" on."""
+    cuts = [index for index, word in enumerate(words) if word in (",", "and")]
+    return words[cuts[-1] :] if cuts else words
+
+
+def is_conditional(clause: Words, index: int) -> bool:
+    """Whether a condition follows the word at `index`: "the tests pass if"."""
+    return clause[-1] in CONDITIONS and "," not in clause[index:]
+
+
 def label_of(words: Words, longest: int = 4) -> Words:
     """The few words before a colon, as in "Type check: clean"."""
     colons = [index for index, word in enumerate(words[: longest + 1]) if word == ":"]
@@ -105,6 +134,7 @@ def label_of(words: Words, longest: int = 4) -> Words:
 
 
 def says(words: Words, *phrases: str) -> bool:
+    """Whether any of the phrases occurs, as whole words."""
     text = f" {' '.join(words)} "
     return any(f" {phrase} " in text for phrase in phrases)
 
