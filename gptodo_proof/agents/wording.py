@@ -4,7 +4,8 @@ from gptodo_proof.agents.decision import Action, Decision
 from gptodo_proof.agents.turn import Review
 from gptodo_proof.model.receipt import Receipt
 from gptodo_proof.model.verdict import Verdict, overall
-from gptodo_proof.report.text import headline, to_text
+from gptodo_proof.report.text import to_text
+from gptodo_proof.report.wording import headline
 from gptodo_proof.store.evidence import spell
 from gptodo_proof.system.secrets import mask
 from gptodo_proof.text.terminal import one_line

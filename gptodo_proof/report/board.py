@@ -1,30 +1,35 @@
-"""The board for a terminal, and as JSON."""
+"""The board for a terminal and as JSON, and one task of it in full, as `show` prints it."""
 
 import dataclasses
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from gptodo_proof.model.board import Row, Standing
-from gptodo_proof.model.findings import WAIVABLE_CODES
-from gptodo_proof.report.wording import accept_command
+from gptodo_proof.model.findings import WAIVABLE_CODES, Finding
+from gptodo_proof.model.receipt import Receipt
+from gptodo_proof.report import wording
+from gptodo_proof.report.text import GREEN, RED, YELLOW, in_colour, painted_verdict, rows_text
 from gptodo_proof.system.masking import masked
 from gptodo_proof.text.terminal import one_line, plain
-from gptodo_proof.text.wording import counted
+from gptodo_proof.text.wording import and_more, counted
 
 _WIDEST_NAME = 40
 _SHORTEST_WHY = 30
 _DETAIL_LINES = 6
 _COLOURS = {
-    Standing.CLOSED_WITHOUT_PROOF: 31,
-    Standing.REFUSED: 31,
-    Standing.STALE: 33,
-    Standing.PROVEN: 32,
+    Standing.CLOSED_WITHOUT_PROOF: RED,
+    Standing.REFUSED: RED,
+    Standing.STALE: YELLOW,
+    Standing.PROVEN: GREEN,
 }
+_MOST_ROWS = 20
+_HEADER = ("PROOF", "TASK", "STATE")
 
 
 def row_to_json(row: Row) -> dict[str, Any]:
-    task, receipt = row.task, row.receipt
+    task = row.task
+    receipt = row.receipt
     return {
         "task_id": task.id,
         "path": task.path,
@@ -66,20 +71,24 @@ def board_text(
     # The board shows nothing of a receipt but what the row says, so none needs masking.
     rows = [masked(dataclasses.replace(row, receipt=None)) for row in rows]
     table = [(row.standing, one_line(row.task.id), one_line(row.task.state)) for row in rows]
-    header = ("PROOF", "TASK", "STATE")
-    widths = [min(max(map(len, cells)), _WIDEST_NAME) for cells in zip(header, *table, strict=True)]
-
-    def line(cells: Sequence[str], why: str) -> str:
-        start = "".join(f"{cell:<{size}}  " for cell, size in zip(cells, widths, strict=True))
-        room = max(width - len(start), _SHORTEST_WHY) if width else len(why)
-        return (start + (why if len(why) <= room else f"{why[: room - 1]}…")).rstrip()
-
-    lines = [line(header, "WHY")]
+    columns = zip(_HEADER, *table, strict=True)
+    sizes = [min(max(map(len, column)), _WIDEST_NAME) for column in columns]
+    lines = [_table_line(_HEADER, sizes, "WHY", width)]
     for row, cells in zip(rows, table, strict=True):
-        rest = line(cells, one_line(row.why)).removeprefix(row.standing)
-        lines.append(painted(row.standing, colour) + rest)
-        lines += (f"    {text}" for text in (open_lines(row) if review else ()))
+        line = _table_line(cells, sizes, one_line(row.why), width)
+        lines.append(_painted(row.standing, colour) + line.removeprefix(row.standing))
+        if review:
+            lines += (f"    {text}" for text in _open_lines(row))
     return "\n".join([*lines, "", tally(rows)])
+
+
+def _table_line(cells: Sequence[str], sizes: Sequence[int], why: str, width: int | None) -> str:
+    start = "".join(f"{cell:<{size}}  " for cell, size in zip(cells, sizes, strict=True))
+    if width:
+        room = max(width - len(start), _SHORTEST_WHY)
+        if len(why) > room:
+            why = f"{why[: room - 1]}…"
+    return (start + why).rstrip()
 
 
 def tally(rows: Sequence[Row]) -> str:
@@ -90,16 +99,130 @@ def tally(rows: Sequence[Row]) -> str:
     return f"{counted(len(rows), 'task')}: {parts}{review}"
 
 
-def open_lines(row: Row) -> Iterator[str]:
+def _open_lines(row: Row) -> Iterator[str]:
     for finding in row.open_findings:
         label = finding.id if finding.code in WAIVABLE_CODES else "warning"
         title, *details = plain(finding.message).splitlines() or [""]
         yield f"{label}: {title}"
         yield from (f"  | {line}" for line in details[:_DETAIL_LINES])
-        if command := accept_command(row.task.id, finding):
+        command = wording.accept_command(row.task.id, finding)
+        if command:
             yield f"  {one_line(command)}"
 
 
-def painted(standing: Standing, colour: bool) -> str:
-    code = _COLOURS.get(standing) if colour else None
-    return f"\x1b[1;{code}m{standing}\x1b[0m" if code else standing.value
+def _painted(standing: Standing, colour: bool) -> str:
+    if colour and standing in _COLOURS:
+        return in_colour(standing, _COLOURS[standing])
+    return standing.value
+
+
+def task_text(row: Row, *, colour: bool = False, full: bool = False) -> str:
+    """With `full`, nothing is cut, and the output of evidence that passed is shown too."""
+    row = masked(row)
+    receipt = row.receipt
+    verdict = painted_verdict(receipt.verdict, colour) if receipt else "NO RECEIPT"
+    lines = [f"{verdict}  {one_line(row.task.id)}", *_lead(row, colour)]
+    if row.packet_changed is not False:
+        lines += _section("Open in the latest packet", _indented(_open_lines(row)))
+    late = (f"{a.finding}; by {a.by}: {a.reason}" for a in row.late_acceptances)
+    lines += _section("Accepted, and on no receipt yet", _indented(map(one_line, late)))
+    if receipt:
+        most = None if full else _MOST_ROWS
+        lines += _finding_sections(receipt, colour)
+        if full:
+            lines += _output_sections(receipt)
+        lines += _ledger_section(receipt, most)
+        lines += _attempts_section(receipt, most)
+    ending = {"Receipt:": receipt.report if receipt else "", "next:": row.next_step}
+    closing = [f"{label} {one_line(text)}" for label, text in ending.items() if text]
+    return "\n".join([*lines, "", *closing]).rstrip()
+
+
+def _lead(row: Row, colour: bool) -> Iterator[str]:
+    task = row.task
+    receipt = row.receipt
+    facts = {
+        "Claim": receipt.claim if receipt else row.claim,
+        "Task": f"{task.title} ({', '.join(filter(None, [task.path, task.state]))})",
+        "Criterion": task.success_criterion,
+    }
+    if receipt:
+        facts["Proof"] = f"{receipt.strength} ({wording.STRENGTHS[receipt.strength]})"
+        facts["Base"] = receipt.base[:10]
+        facts["Checked"] = wording.when(receipt.at)
+        facts["Since"] = wording.since(row)
+        if row.packet_changed and row.claim != receipt.claim:
+            facts["New claim"] = row.claim
+    yield from (f"{label + ':':<11}{one_line(text)}" for label, text in facts.items() if text)
+    yield f"{'Now:':<11}{_painted(row.standing, colour)} ({one_line(row.why)})"
+
+
+def _finding_sections(receipt: Receipt, colour: bool) -> Iterator[str]:
+    concerns = wording.concerns_of(receipt)
+    # These are shown under their evidence.
+    failed_evidence = [f for f in concerns.refusals if _is_about_evidence(f, receipt)]
+    groups = {
+        wording.refusal_heading(receipt): [
+            f for f in concerns.refusals if f not in failed_evidence
+        ],
+        "Warnings": concerns.warnings,
+        "Gaps": concerns.gaps,
+        "Acceptances": [finding for finding in receipt.findings if finding.accepted],
+    }
+    for title, findings in groups.items():
+        yield from _section(title, _finding_lines(receipt, findings, colour))
+    evidence = dataclasses.replace(receipt, findings=tuple(failed_evidence))
+    yield from _section("Evidence", rows_text(evidence, colour=colour).splitlines())
+
+
+def _is_about_evidence(finding: Finding, receipt: Receipt) -> bool:
+    return any(wording.is_about(finding, outcome) for outcome in receipt.outcomes)
+
+
+def _finding_lines(receipt: Receipt, findings: list[Finding], colour: bool) -> list[str]:
+    advised = tuple(_with_accept_command(receipt.task_id, finding) for finding in findings)
+    only_these = Receipt(receipt.task_id, "", findings=advised, acceptances=receipt.acceptances)
+    return rows_text(only_these, colour=colour).splitlines()
+
+
+def _output_sections(receipt: Receipt) -> Iterator[str]:
+    for outcome in receipt.outcomes:
+        printed = (f"| {line}" for line in plain(outcome.output).splitlines())
+        yield from _section(f"Output of {one_line(wording.what_ran(outcome))}", _indented(printed))
+
+
+def _ledger_section(receipt: Receipt, most: int | None) -> list[str]:
+    lines = []
+    for row in wording.worst_first(receipt.ledger):
+        states = one_line(f"({row.before or 'absent'} -> {row.after or 'absent'})")
+        lines.append(f"{row.change:<16}{one_line(row.test)}  {states}")
+    title = f"Tests before and after: {wording.ledger_summary(receipt.ledger)}"
+    return _section(title, _indented(lines, most))
+
+
+def _attempts_section(receipt: Receipt, most: int | None) -> list[str]:
+    lines = []
+    for attempt in reversed(receipt.attempts):
+        parts = (
+            wording.when(attempt.at),
+            wording.headline(attempt.verdict),
+            "; ".join(attempt.reasons),
+        )
+        lines.append(f"- {one_line(' '.join(parts))}")
+    return _section("Earlier attempts", _indented(lines, most))
+
+
+def _with_accept_command(task_id: str, finding: Finding) -> Finding:
+    remedy = " ".join(filter(None, wording.advice(task_id, finding)))
+    return dataclasses.replace(finding, remedy=remedy)
+
+
+def _section(title: str, lines: list[str]) -> list[str]:
+    return ["", title, *lines] if lines else []
+
+
+def _indented(lines: Iterable[str], most: int | None = None) -> list[str]:
+    listed = [plain(f"  {line}") for line in lines]
+    if most is None or len(listed) <= most:
+        return listed
+    return [*listed[:most], f"  {and_more(len(listed) - most)}; --full shows them"]

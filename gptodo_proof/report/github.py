@@ -1,12 +1,12 @@
 """Verdicts as GitHub Actions shows them: annotations, and a step summary."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from gptodo_proof.model.findings import Finding
 from gptodo_proof.model.receipt import Receipt
 from gptodo_proof.report.markdown import to_markdown
-from gptodo_proof.report.text import headline
+from gptodo_proof.report.wording import headline
+from gptodo_proof.text.fences import backticks_around
 from gptodo_proof.text.terminal import one_line, plain
 
 _LARGEST_SUMMARY = 900_000  # GitHub drops one that exceeds 1 MiB
@@ -23,10 +23,11 @@ def annotations(receipts: Sequence[Receipt], warnings: Sequence[Finding]) -> Ite
 
 
 def _annotation(finding: Finding, task_id: str, **place: str) -> str:
+    level = "error" if finding.refuses else "warning"
     properties = {**place, "title": f"{task_id} ({finding.code})"}
     spelt = ",".join(f"{k}={plain(text).translate(_IN_PROPERTY)}" for k, text in properties.items())
     message = plain(f"{finding.message}\nnext: {finding.remedy}").translate(_IN_MESSAGE)
-    return f"::{'error' if finding.refuses else 'warning'} {spelt}::{message}"
+    return f"::{level} {spelt}::{message}"
 
 
 def step_summary(heading: str, receipts: Sequence[Receipt], warnings: Sequence[Finding]) -> str:
@@ -34,7 +35,8 @@ def step_summary(heading: str, receipts: Sequence[Receipt], warnings: Sequence[F
     rows += (f"- warning: {_code(finding.message)}" for finding in warnings)
     parts = ["## gptodo-proof", _code(heading), "\n".join(rows)]
     room = _LARGEST_SUMMARY - len("".join(parts).encode(errors="replace"))
-    for receipt in sorted(receipts, key=lambda receipt: not receipt.verdict.exit_code):
+    refused_first = sorted(receipts, key=lambda receipt: not receipt.verdict.exit_code)
+    for receipt in refused_first:
         details = f"---\n\n{to_markdown(receipt)}"
         room -= len(details.encode(errors="replace"))
         if room < 0:
@@ -47,5 +49,5 @@ def step_summary(heading: str, receipts: Sequence[Receipt], warnings: Sequence[F
 def _code(text: str) -> str:
     """A code span, in which nothing is Markdown or HTML."""
     words = one_line(text)[:300]
-    fence = "`" * (1 + max(map(len, re.findall("`+", words)), default=0))
+    fence = backticks_around(words)
     return f"{fence} {words} {fence}" if words else ""

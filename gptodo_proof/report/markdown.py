@@ -1,19 +1,19 @@
 """A receipt as Markdown, in the order that a reviewer needs it."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from gptodo_proof.model.evidence import Outcome
 from gptodo_proof.model.findings import Finding
-from gptodo_proof.model.receipt import Receipt
+from gptodo_proof.model.receipt import LedgerRow, Receipt
 from gptodo_proof.model.verdict import Verdict
-from gptodo_proof.report.markdown_text import cell, code, fenced, words
-from gptodo_proof.report.text import headline
 from gptodo_proof.report.wording import (
     STRENGTHS,
     WORRYING,
-    Concerns,
     advice,
+    concerns_of,
     facts,
+    headline,
     ledger_summary,
     refusal_heading,
     summary,
@@ -23,13 +23,23 @@ from gptodo_proof.report.wording import (
     worst_first,
 )
 from gptodo_proof.system.masking import masked
-from gptodo_proof.text.terminal import plain
-from gptodo_proof.text.wording import counted
+from gptodo_proof.text.fences import backticks_around
+from gptodo_proof.text.terminal import one_line, plain
+from gptodo_proof.text.wording import and_more, counted
 
-_MOST_RED = 10
+_MOST_RED_TESTS = 10
 _MOST_LEDGER_ROWS = 200
 _OPEN_LEDGER_ROWS = 10
 _SIGNS = {Verdict.PASS: "✅", Verdict.FAIL: "❌", Verdict.INCONCLUSIVE: "❔"}
+
+# GitHub makes mentions, links, references, emoji and formulae of these after it has undone
+# every escape. Only code is left alone.
+_LIVE_WORD = re.compile(r"(?i)@[\w-]|//|www\.|#\d|\bGH-\d|(?<!:):[\w+-]{1,40}:|\$")
+_MARKUP = re.compile(r"[\\`*\[\]|~#]|(?<![^\W_])_|_(?![^\W_])")
+_BLOCK_START = re.compile(r"^(\d*)((?<=\d)[.)](?= |$)|(?<!\d)[-+=:])")
+_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
+# GitHub's parser does not match very long delimiters, so no run may call for one.
+_LONG_RUN = re.compile(r"`{40}(?=`)")
 
 
 def to_markdown(receipt: Receipt) -> str:
@@ -42,7 +52,7 @@ def _blocks(receipt: Receipt) -> Iterator[str]:
     if not receipt.gated:
         yield "This task needs no proof."
         return
-    concerns = Concerns.of(receipt)
+    concerns = concerns_of(receipt)
     yield f"{_SIGNS[receipt.verdict]} {summary(receipt)}"
     yield "\n".join(_lead(receipt))
     yield from _section(refusal_heading(receipt), _findings(receipt, concerns.refusals))
@@ -62,9 +72,9 @@ def _section(title: str, blocks: Iterable[str]) -> list[str]:
     return [f"## {title}", *content] if content else []
 
 
-def _folded(summary: str, content: str) -> str:
-    """`summary` is HTML, so it takes our own words only."""
-    return f"<details><summary>{summary}</summary>\n\n{content}\n\n</details>"
+def _folded(title: str, content: str) -> str:
+    """`title` is HTML, so it takes our own words only."""
+    return f"<details><summary>{title}</summary>\n\n{content}\n\n</details>"
 
 
 def _lead(receipt: Receipt) -> Iterator[str]:
@@ -74,11 +84,11 @@ def _lead(receipt: Receipt) -> Iterator[str]:
     if receipt.success_criterion:
         yield f"- **Success criterion:** {words(receipt.success_criterion)}"
     yield f"- **Proof:** {receipt.strength} ({STRENGTHS[receipt.strength]})"
-    yield from (f"  - {code(test)}" for test in receipt.red[:_MOST_RED])
-    if len(receipt.red) > _MOST_RED:
-        yield f"  - and {len(receipt.red) - _MOST_RED:,} more"
+    yield from (f"  - {_code(test)}" for test in receipt.red[:_MOST_RED_TESTS])
+    if len(receipt.red) > _MOST_RED_TESTS:
+        yield f"  - {and_more(len(receipt.red) - _MOST_RED_TESTS)}"
     if receipt.base:
-        yield f"- **Base:** {code(receipt.base[:10])}"
+        yield f"- **Base:** {_code(receipt.base[:10])}"
 
 
 def _findings(receipt: Receipt, findings: Sequence[Finding]) -> Iterator[str]:
@@ -86,19 +96,19 @@ def _findings(receipt: Receipt, findings: Sequence[Finding]) -> Iterator[str]:
         title, _, details = plain(unlabelled(finding)).strip().partition("\n")
         yield f"**{finding.code}** · {words(title)}"
         if details.strip():
-            yield fenced(details, "diff")
-        remedy, command = advice(receipt.task_id, finding)
-        if remedy:
-            yield f"> Next: {words(remedy)} {code(command)}".rstrip()
+            yield _fenced(details, "diff")
+        step = advice(receipt.task_id, finding)
+        if step.remedy:
+            yield f"> Next: {words(step.remedy)} {_code(step.command)}".rstrip()
 
 
 def _acceptances(receipt: Receipt) -> Iterator[str]:
     for acceptance in receipt.acceptances:
         title, _, details = plain(acceptance.finding).strip().partition("\n")
-        yield f"**Accepted** · {words(title)} ({code(acceptance.finding_id)})"
+        yield f"**Accepted** · {words(title)} ({_code(acceptance.finding_id)})"
         if details.strip():
-            yield fenced(details, "diff")
-        signature = f"{code(acceptance.by)}, {words(when(acceptance.at))}"
+            yield _fenced(details, "diff")
+        signature = f"{_code(acceptance.by)}, {words(when(acceptance.at))}"
         yield f"> Reason: {words(acceptance.reason)}\\\n> By {signature}"
 
 
@@ -111,7 +121,7 @@ def _evidence(receipt: Receipt) -> Iterator[str]:
 def _outcome(outcome: Outcome) -> Iterator[str]:
     command = plain(what_ran(outcome)).strip()
     is_script = "\n" in command
-    inline = "" if is_script else code(command)
+    inline = "" if is_script else _code(command)
     lines = [
         f"{_SIGNS[outcome.verdict]} **{headline(outcome.verdict)}** {inline}",
         " · ".join(facts(outcome)),
@@ -119,10 +129,11 @@ def _outcome(outcome: Outcome) -> Iterator[str]:
     ]
     yield "\\\n".join(line.rstrip() for line in lines if line)
     if is_script:
-        yield fenced(command, "sh")
-    if output := plain(outcome.output).rstrip():
+        yield _fenced(command, "sh")
+    output = plain(outcome.output).rstrip()
+    if output:
         size = counted(len(output.lstrip("\n").splitlines()), "line")
-        yield _folded(f"Output ({size})", fenced(output))
+        yield _folded(f"Output ({size})", _fenced(output))
 
 
 def _ledger(receipt: Receipt) -> Iterator[str]:
@@ -131,19 +142,18 @@ def _ledger(receipt: Receipt) -> Iterator[str]:
     rows = worst_first(receipt.ledger)
     yield f"{ledger_summary(rows)}. Tests that passed both times are left out."
     table = ["| Test | Before | After | Change |", "|---|---|---|---|"]
-    for row in rows[:_MOST_LEDGER_ROWS]:
-        change = f"**{row.change}**" if row.change in WORRYING else row.change
-        cells = (
-            code(row.test),
-            code(row.before) or "absent",
-            code(row.after) or "absent",
-            change,
-        )
-        table.append(f"| {' | '.join(map(cell, cells))} |")
+    table += map(_ledger_row, rows[:_MOST_LEDGER_ROWS])
     if len(rows) > _MOST_LEDGER_ROWS:
         table.append(f"\nThe JSON receipt has the other {len(rows) - _MOST_LEDGER_ROWS:,}.")
     text = "\n".join(table)
     yield text if len(rows) <= _OPEN_LEDGER_ROWS else _folded(f"{len(rows):,} tests", text)
+
+
+def _ledger_row(row: LedgerRow) -> str:
+    change = f"**{row.change}**" if row.change in WORRYING else row.change
+    cells = (_code(row.test), _code(row.before) or "absent", _code(row.after) or "absent", change)
+    escaped = (cell.replace("|", "\\|") for cell in cells)  # a pipe ends a cell, even in code
+    return f"| {' | '.join(escaped)} |"
 
 
 def _attempts(receipt: Receipt) -> Iterator[str]:
@@ -168,4 +178,33 @@ def _judged(receipt: Receipt) -> Iterator[str]:
     }
     for label, values in named.items():
         if any(values):
-            yield f"- {label}: {', '.join(map(code, values))}"
+            yield f"- {label}: {', '.join(map(_code, values))}"
+
+
+# Other people's words, kept as text in GitHub's Markdown.
+
+
+def words(text: str) -> str:
+    """One line of prose, safe in a heading, a paragraph or a list item."""
+    line = " ".join(map(_escaped, one_line(text).split()))
+    return _BLOCK_START.sub(r"\1\\\2", line)
+
+
+def _escaped(word: str) -> str:
+    if _LIVE_WORD.search(word):
+        return _code(word)
+    return _MARKUP.sub(r"\\\g<0>", word).translate(_ENTITIES)
+
+
+def _code(text: str) -> str:
+    """One line as inline code."""
+    text = _LONG_RUN.sub(r"\g<0> ", one_line(text))
+    ticks = backticks_around(text)
+    padding = " " if "`" in text else ""
+    return f"{ticks}{padding}{text}{padding}{ticks}" if text else ""
+
+
+def _fenced(text: str, language: str = "text") -> str:
+    text = _LONG_RUN.sub(r"\g<0> ", plain(text)).strip("\n")
+    fence = backticks_around(text, fewest=3)
+    return f"{fence}{language}\n{text}\n{fence}"

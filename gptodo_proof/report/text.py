@@ -1,24 +1,39 @@
 """A receipt for a terminal, or for an agent."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from gptodo_proof.model.evidence import Outcome
 from gptodo_proof.model.findings import Finding, Severity, refusal
 from gptodo_proof.model.receipt import Receipt
 from gptodo_proof.model.verdict import Verdict
-from gptodo_proof.report.wording import LOCAL, what_ran
+from gptodo_proof.report.wording import LOCAL, headline, is_about, what_ran
 from gptodo_proof.text.terminal import one_line, plain
 
 OUTPUT_LINES = 15
+RED, GREEN, YELLOW = 31, 32, 33  # a terminal's codes
+_MOST_RED_TESTS = 3
+_LONGEST_LINE = 300
 _INDENT = " " * 8
 _TIME_COLUMN = 56
 _MARKS = {Verdict.PASS: "pass", Verdict.FAIL: "FAIL", Verdict.INCONCLUSIVE: "????"}
-_COLOURS = {"pass": 32, "PASS": 32, "FAIL": 31, "????": 33, "warn": 33, "INCONCLUSIVE": 33}
+_COLOURS = {
+    "pass": GREEN,
+    "PASS": GREEN,
+    "FAIL": RED,
+    "????": YELLOW,
+    "warn": YELLOW,
+    "INCONCLUSIVE": YELLOW,
+}
 
 
-def headline(verdict: Verdict) -> str:
-    return verdict.upper().replace("_", " ")
+class _Entry:
+    """A line with a mark, such as "FAIL", and the lines that are indented under it."""
+
+    def __init__(self, mark: str, title: str, details: Sequence[str] = ()) -> None:
+        self.mark = mark
+        self.title = title
+        self.details = details
 
 
 def painted_verdict(verdict: Verdict, colour: bool) -> str:
@@ -26,15 +41,17 @@ def painted_verdict(verdict: Verdict, colour: bool) -> str:
 
 
 def to_text(receipt: Receipt, *, colour: bool = False, output_lines: int = OUTPUT_LINES) -> str:
-    lines = [f"{painted_verdict(receipt.verdict, colour)}  {one_line(receipt.task_id)}".rstrip()]
+    heading = f"{painted_verdict(receipt.verdict, colour)}  {one_line(receipt.task_id)}".rstrip()
     if not receipt.gated:
         opt_in = one_line(f"gptodo-proof require {shlex.quote(receipt.task_id)}")
-        return f"{lines[0]} needs no proof; to opt it in: {opt_in}"
+        return f"{heading} needs no proof; to opt it in: {opt_in}"
+    lines = [heading]
     if receipt.claim:
         lines.append(f"Claim: {one_line(receipt.claim)}")
     if receipt.base:
         lines.append(f"Base:  {one_line(receipt.base)[:10]}")
-    if rows := rows_text(receipt, colour=colour, output_lines=output_lines):
+    rows = rows_text(receipt, colour=colour, output_lines=output_lines)
+    if rows:
         lines += ["", rows]
     if receipt.report:
         lines += ["", f"Receipt: {one_line(receipt.report)}"]
@@ -43,71 +60,93 @@ def to_text(receipt: Receipt, *, colour: bool = False, output_lines: int = OUTPU
 
 def rows_text(receipt: Receipt, *, colour: bool = False, output_lines: int = OUTPUT_LINES) -> str:
     """The evidence and the findings, without the heading."""
-    return "\n".join(
-        line
-        for mark, title, details in _rows(receipt, output_lines)
-        for line in (f"  {_painted(mark, colour)}  {title}", *(_INDENT + d for d in details))
-    )
+    lines = []
+    for entry in _entries(receipt, output_lines):
+        lines.append(f"  {_painted(entry.mark, colour)}  {entry.title}")
+        lines += (_INDENT + detail for detail in entry.details)
+    return "\n".join(lines)
 
 
-def _rows(receipt: Receipt, output_lines: int) -> Iterator[tuple[str, str, list[str]]]:
+def _entries(receipt: Receipt, output_lines: int) -> Iterator[_Entry]:
     unshown = list(receipt.findings)
     for outcome in receipt.outcomes:
-        own = [
-            f for f in unshown if (f.code, f.subject) == (outcome.code, outcome.evidence.subject)
-        ]
-        unshown = [finding for finding in unshown if finding not in own]
-        details = [*_details(outcome, output_lines), *(_next(own[0]) if own else ())]
-        yield _MARKS[outcome.verdict], _title(outcome), details
-    for test in receipt.red[:3]:
-        yield "pass", f"red then green: {one_line(test)}", []
+        yield _outcome_entry(outcome, unshown, output_lines)
+        unshown = [finding for finding in unshown if not is_about(finding, outcome)]
+    for test in receipt.red[:_MOST_RED_TESTS]:
+        yield _Entry("pass", f"red then green: {one_line(test)}")
     for note in receipt.notes:
-        yield "note", f"unverified: {one_line(note)}", []
-    accepted = {acceptance.finding_id: acceptance for acceptance in receipt.acceptances}
+        yield _Entry("note", f"unverified: {one_line(note)}")
     for finding in sorted(unshown, key=lambda finding: not finding.refuses):
-        title, *more = plain(finding.message).splitlines() or [""]
-        if finding.accepted and (acceptance := accepted.get(finding.id)):
-            yield " ok ", title, [one_line(f"accepted by {acceptance.by}: {acceptance.reason}")]
-        else:
-            mark = "warn" if finding.severity is Severity.WARNING else _MARKS[refusal(finding.code)]
-            yield mark, title, [*more, *_next(finding)]
-    if not receipt.task_id:
-        yield from (("note", f"admitted: {one_line(gap)}", []) for gap in receipt.gaps)
+        yield _finding_entry(finding, receipt)
+    if not receipt.task_id:  # a task's gaps are among its findings
+        for gap in receipt.gaps:
+            yield _Entry("note", f"admitted: {one_line(gap)}")
+
+
+def _outcome_entry(outcome: Outcome, findings: list[Finding], output_lines: int) -> _Entry:
+    details = _remarks(outcome)
+    if not outcome.passed and output_lines:
+        details += _end_of_output(outcome, output_lines)
+    own = [finding for finding in findings if is_about(finding, outcome)]
+    if own:
+        details += _next_steps(own[0])
+    return _Entry(_MARKS[outcome.verdict], _title(outcome), details)
+
+
+def _finding_entry(finding: Finding, receipt: Receipt) -> _Entry:
+    title, *more = plain(finding.message).splitlines() or [""]
+    acceptances = [a for a in receipt.acceptances if a.finding_id == finding.id]
+    if finding.accepted and acceptances:
+        latest = acceptances[-1]
+        return _Entry(" ok ", title, [one_line(f"accepted by {latest.by}: {latest.reason}")])
+    mark = "warn" if finding.severity is Severity.WARNING else _MARKS[refusal(finding.code)]
+    return _Entry(mark, title, [*more, *_next_steps(finding)])
 
 
 def _title(outcome: Outcome) -> str:
-    # A pass must not look like exit 0 where the worker wrote another code in.
-    expected = outcome.evidence.exit_code if outcome.command else 0
-    what = one_line(what_ran(outcome) + (f" (exit {expected})" if expected else ""))
-    return f"{what:<{_TIME_COLUMN}} {'reused' if outcome.reused else f'{outcome.seconds:4.1f} s'}"
+    what = what_ran(outcome)
+    if outcome.command and outcome.evidence.exit_code:
+        # A pass must not look like exit 0 where the evidence expects another code.
+        what += f" (exit {outcome.evidence.exit_code})"
+    time = "reused" if outcome.reused else f"{outcome.seconds:4.1f} s"
+    return f"{one_line(what):<{_TIME_COLUMN}} {time}"
 
 
-def _details(outcome: Outcome, output_lines: int) -> Iterator[str]:
+def _remarks(outcome: Outcome) -> list[str]:
     counts = outcome.tests.summary if outcome.tests and outcome.passed else ""
     local = LOCAL if outcome.local and outcome.passed else ""
-    yield from (one_line(text) for text in (outcome.reason, counts, outcome.note or local) if text)
-    if not outcome.passed and output_lines:
-        printed = [line for line in plain(outcome.output).splitlines() if line.strip()]
-        tail = printed[-output_lines:]
-        yield from _failures_missing_from("\n".join(tail), outcome)
-        yield from (f"| {line[:300]}" for line in tail)
+    return [one_line(text) for text in (outcome.reason, counts, outcome.note or local) if text]
+
+
+def _end_of_output(outcome: Outcome, most_lines: int) -> list[str]:
+    printed = [line for line in plain(outcome.output).splitlines() if line.strip()]
+    tail = printed[-most_lines:]
+    quoted = [f"| {line[:_LONGEST_LINE]}" for line in tail]
+    return _failures_missing_from("\n".join(tail), outcome) + quoted
 
 
 def _failures_missing_from(shown: str, outcome: Outcome) -> list[str]:
     """Some runners end on a stack and counters, far below what went wrong."""
-    failed = outcome.tests.cases if outcome.tests else ()  # a receipt keeps no others
-    causes = ((case.id, case.detail.strip().partition("\n")[0]) for case in failed)
-    return [
-        one_line(f"{test}: {cause}")[:300]
-        for test, cause in causes
-        if cause.rpartition(": ")[2] not in shown
-    ]
+    if not outcome.tests:
+        return []
+    lines = []
+    for case in outcome.tests.cases:  # a receipt keeps only those that failed
+        cause = case.detail.strip().partition("\n")[0]
+        if cause.rpartition(": ")[2] not in shown:
+            lines.append(one_line(f"{case.id}: {cause}")[:_LONGEST_LINE])
+    return lines
 
 
-def _next(finding: Finding) -> list[str]:
+def _next_steps(finding: Finding) -> list[str]:
     steps = plain(finding.remedy).splitlines()
-    return [f"{'' if number else 'next:':<5} {step}" for number, step in enumerate(steps)]
+    if not steps:
+        return []
+    return [f"next: {steps[0]}", *(f"      {step}" for step in steps[1:])]
 
 
 def _painted(word: str, colour: bool) -> str:
-    return f"\x1b[1;{_COLOURS[word]}m{word}\x1b[0m" if colour and word in _COLOURS else word
+    return in_colour(word, _COLOURS[word]) if colour and word in _COLOURS else word
+
+
+def in_colour(text: str, code: int) -> str:
+    return f"\x1b[1;{code}m{text}\x1b[0m"

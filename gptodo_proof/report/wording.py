@@ -3,7 +3,7 @@
 import shlex
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from gptodo_proof.model.board import Row
 from gptodo_proof.model.evidence import Outcome
@@ -26,8 +26,7 @@ _LEDGER_ORDER = (*WORRYING, Change.FIXED, Change.NEW, Change.ALREADY_FAILING)
 _GAP_CODES = (Code.KNOWN_GAP, Code.DELETED_GAP)
 
 
-@dataclass(frozen=True)
-class Concerns:
+class Concerns(NamedTuple):
     """A receipt's open findings, as a reviewer reads them. Each is in one group."""
 
     refusals: list[Finding]
@@ -35,21 +34,39 @@ class Concerns:
     gaps: list[Finding]
     admitted: list[str]  # gaps with no finding, as a free claim has them
 
-    @classmethod
-    def of(cls, receipt: Receipt) -> "Concerns":
-        refusing = [finding for finding in receipt.findings if finding.refuses]
-        found = {finding.id for finding in receipt.findings}
-        return cls(
-            [finding for finding in refusing if finding.code not in _GAP_CODES],
-            [f for f in receipt.findings if not (f.refuses or f.accepted)],
-            [finding for finding in refusing if finding.code in _GAP_CODES],
-            [gap for gap in receipt.gaps if finding_id(Code.KNOWN_GAP, gap) not in found],
-        )
+
+class Advice(NamedTuple):
+    remedy: str
+    command: str = ""  # the reviewer's, kept apart so that it can be copied whole
+
+
+def concerns_of(receipt: Receipt) -> Concerns:
+    refusals, warnings, gaps = [], [], []
+    for finding in receipt.findings:
+        if finding.refuses and finding.code in _GAP_CODES:
+            gaps.append(finding)
+        elif finding.refuses:
+            refusals.append(finding)
+        elif not finding.accepted:
+            warnings.append(finding)
+    ids = {finding.id for finding in receipt.findings}
+    admitted = [gap for gap in receipt.gaps if finding_id(Code.KNOWN_GAP, gap) not in ids]
+    return Concerns(refusals, warnings, gaps, admitted)
+
+
+def headline(verdict: Verdict) -> str:
+    return verdict.upper().replace("_", " ")
+
+
+def is_about(finding: Finding, outcome: Outcome) -> bool:
+    """Whether the finding only says that this piece of evidence did not pass."""
+    return finding.code == outcome.code and finding.subject == outcome.evidence.subject
 
 
 def summary(receipt: Receipt) -> str:
     """One line of counts, in our words alone."""
-    concerns, outcomes = Concerns.of(receipt), receipt.outcomes
+    concerns = concerns_of(receipt)
+    outcomes = receipt.outcomes
     passed = sum(outcome.passed for outcome in outcomes)
     counts = {
         "refusal": len(concerns.refusals),
@@ -75,27 +92,33 @@ def refusal_heading(receipt: Receipt) -> str:
 
 
 def since(row: Row) -> str:
+    """What has changed since the receipt was written."""
     if not (row.code_changed or row.packet_changed):
         return "the code and the packet are the same"
-    code = "the code has changed" if row.code_changed else "the code is the same"
-    return f"{code}; {'the packet has changed' if row.packet_changed else 'the packet is the same'}"
+    code = "has changed" if row.code_changed else "is the same"
+    packet = "has changed" if row.packet_changed else "is the same"
+    return f"the code {code}; the packet {packet}"
 
 
 def what_ran(outcome: Outcome) -> str:
-    folder = f"cd {outcome.evidence.cwd} && " if outcome.evidence.cwd and outcome.command else ""
-    return folder + (outcome.command or spell(outcome.evidence))
+    if not outcome.command:
+        return spell(outcome.evidence)
+    if outcome.evidence.cwd:
+        return f"cd {outcome.evidence.cwd} && {outcome.command}"
+    return outcome.command
 
 
 def facts(outcome: Outcome) -> list[str]:
     """How a piece of evidence went, in our words alone."""
-    listed = (
-        outcome.evidence.kind.value,
-        outcome.tests.summary if outcome.tests else "",
-        "" if outcome.exit_code is None else f"exit {outcome.exit_code}",
-        LOCAL if outcome.local else "",
-        "reused from an earlier run" if outcome.reused else f"{outcome.seconds:.1f} s",
-    )
-    return [fact for fact in listed if fact]
+    listed = [outcome.evidence.kind.value]
+    if outcome.tests and outcome.tests.summary:
+        listed.append(outcome.tests.summary)
+    if outcome.exit_code is not None:
+        listed.append(f"exit {outcome.exit_code}")
+    if outcome.local:
+        listed.append(LOCAL)
+    listed.append("reused from an earlier run" if outcome.reused else f"{outcome.seconds:.1f} s")
+    return listed
 
 
 def worst_first(ledger: Sequence[LedgerRow]) -> list[LedgerRow]:
@@ -113,14 +136,13 @@ def accept_command(task_id: str, finding: Finding) -> str:
     return f'gptodo-proof accept {shlex.quote(task_id)} {finding.id} --reason "..."'
 
 
-def advice(task_id: str, finding: Finding) -> tuple[str, str]:
-    """A finding's remedy, and apart from it the reviewer's command, to be copied whole."""
+def advice(task_id: str, finding: Finding) -> Advice:
     command = accept_command(task_id, finding)
     if command and finding.remedy.endswith(command):
-        return finding.remedy.removesuffix(command).strip(), command
+        return Advice(finding.remedy.removesuffix(command).strip(), command)
     if command and finding.id not in finding.remedy:
-        return f"{finding.remedy}; a reviewer can run".removeprefix("; "), command
-    return finding.remedy, ""
+        return Advice(f"{finding.remedy}; a reviewer can run".removeprefix("; "), command)
+    return Advice(finding.remedy)
 
 
 def when(at: str) -> str:

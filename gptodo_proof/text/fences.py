@@ -36,6 +36,14 @@ def split_fences(text: str) -> list[tuple[str | None, str]]:
     return pieces
 
 
+def backticks_around(text: str, fewest: int = 1) -> str:
+    """A delimiter for a code span or block that no run of backticks in `text` can close."""
+    backticks = "`" * fewest
+    while backticks in text:
+        backticks += "`"
+    return backticks
+
+
 def _pieces(text: str) -> list[tuple[int, str | _Block]]:
     """Each line of prose and each block, with the offset at which it starts."""
     pieces: list[tuple[int, str | _Block]] = []

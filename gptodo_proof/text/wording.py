@@ -12,3 +12,8 @@ def some_of(names: Iterable[str], shown: int = 5) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def and_more(left_out: int) -> str:
+    """The last line of a list that was cut short."""
+    return f"and {left_out:,} more"

@@ -3,9 +3,9 @@ import json
 
 import pytest
 
+from gptodo_proof.report.board import task_text
 from gptodo_proof.report.markdown import to_markdown
 from gptodo_proof.report.page import to_html
-from gptodo_proof.report.task_text import task_text
 from gptodo_proof.store.receipts import receipt_to_json
 from internals import board_of
 from project import CLAIM

@@ -9,8 +9,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from gptodo_proof.model.receipt import Change, LedgerRow, Receipt
-from gptodo_proof.report.markdown import to_markdown
-from gptodo_proof.report.markdown_text import words
+from gptodo_proof.report.markdown import to_markdown, words
 from gptodo_proof.text.terminal import one_line
 from receipts import HOSTILE, TOKEN, assert_harmless_on_a_terminal, full_receipt
 

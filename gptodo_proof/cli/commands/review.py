@@ -24,8 +24,7 @@ from gptodo_proof.model.errors import FormatError, GateError
 from gptodo_proof.model.findings import WAIVABLE_CODES, Finding
 from gptodo_proof.model.packet import Acceptance
 from gptodo_proof.model.task import Task
-from gptodo_proof.report.board import board_text, row_to_json, tally
-from gptodo_proof.report.task_text import task_text
+from gptodo_proof.report.board import board_text, row_to_json, tally, task_text
 from gptodo_proof.store.acceptances import write_acceptance
 from gptodo_proof.store.layout import is_code
 from gptodo_proof.store.receipts import read_receipt, receipt_to_json
