@@ -7,6 +7,7 @@ import argparse
 import json
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
 from gptodo_proof.claims.message import read_claim
 from gptodo_proof.model.evidence import PROJECT_KINDS
@@ -14,9 +15,53 @@ from gptodo_proof.model.evidence import PROJECT_KINDS
 TARGETS = {"recall": 0.90, "precision": 0.95, "kinds found": 0.90}
 
 
-def load(path: Path) -> list[tuple[str, bool, set[str]]]:
-    rows = [json.loads(line) for line in path.read_bytes().splitlines() if line.strip()]
-    return [(row["text"], row["is_completion_claim"], set(row.get("kinds", ()))) for row in rows]
+class Label(NamedTuple):
+    is_claim: bool
+    kinds: set[str]
+
+    def __str__(self) -> str:
+        return f"{self.is_claim} {sorted(self.kinds)}"
+
+
+class Sample(NamedTuple):
+    expected: Label
+    read: Label
+
+
+class Score(NamedTuple):
+    part: int
+    whole: int
+
+    def __str__(self) -> str:
+        share = f"{self.part / self.whole:.3f}" if self.whole else "n/a"
+        return f"{share}  ({self.part}/{self.whole})"
+
+
+def load(path: Path) -> list[tuple[str, Label]]:
+    messages = []
+    for line in path.read_bytes().splitlines():
+        if line.strip():
+            row = json.loads(line)
+            kinds = set(row.get("kinds", ())) & set(PROJECT_KINDS)
+            messages.append((row["text"], Label(row["is_completion_claim"], kinds)))
+    return messages
+
+
+def read(text: str) -> Label:
+    claim = read_claim(text)
+    kinds = {assertion.evidence.kind.value for assertion in claim.assertions}
+    return Label(claim.is_claim, kinds & set(PROJECT_KINDS))
+
+
+def score(samples: list[Sample]) -> dict[str, Score]:
+    claims_hit = sum(s.expected.is_claim and s.read.is_claim for s in samples)
+    kinds_hit = sum(len(s.expected.kinds & s.read.kinds) for s in samples)
+    return {
+        "recall": Score(claims_hit, sum(s.expected.is_claim for s in samples)),
+        "precision": Score(claims_hit, sum(s.read.is_claim for s in samples)),
+        "kinds found": Score(kinds_hit, sum(len(s.expected.kinds) for s in samples)),
+        "kinds right": Score(kinds_hit, sum(len(s.read.kinds) for s in samples)),
+    }
 
 
 def main() -> int:
@@ -29,30 +74,17 @@ def main() -> int:
     except (OSError, ValueError, KeyError, TypeError) as error:
         parser.error(f"cannot read {options.corpus}: {error!r}")
 
-    hits = labelled = flagged = kinds_hit = kinds_named = kinds_read = 0
-    for number, (text, is_claim, kinds) in enumerate(messages, 1):
-        claim = read_claim(text)
-        named = kinds & set(PROJECT_KINDS)
-        read = {a.evidence.kind.value for a in claim.assertions} & set(PROJECT_KINDS)
-        hits += is_claim and claim.is_claim
-        labelled += is_claim
-        flagged += claim.is_claim
-        kinds_hit += len(named & read)
-        kinds_named += len(named)
-        kinds_read += len(read)
-        if options.misses and (is_claim, named) != (claim.is_claim, read):
-            print(f"{number}: {is_claim} {sorted(named)}, read as {claim.is_claim} {sorted(read)}")
-
-    scores = {
-        "recall": (hits, labelled),
-        "precision": (hits, flagged),
-        "kinds found": (kinds_hit, kinds_named),
-        "kinds right": (kinds_hit, kinds_read),
-    }
+    samples = [Sample(expected, read(text)) for text, expected in messages]
+    for number, sample in enumerate(samples, 1):
+        if options.misses and sample.expected != sample.read:
+            print(f"{number}: {sample.expected}, read as {sample.read}")
+    scores = score(samples)
     print(f"{'messages':12} {len(messages)}")
-    for name, (part, whole) in scores.items():
-        print(f"{name:12} {f'{part / whole:.3f}' if whole else 'n/a'}  ({part}/{whole})")
-    return int(any(scores[name][0] < least * scores[name][1] for name, least in TARGETS.items()))
+    for name, result in scores.items():
+        print(f"{name:12} {result}")
+    return int(
+        any(scores[name].part < least * scores[name].whole for name, least in TARGETS.items())
+    )
 
 
 if __name__ == "__main__":

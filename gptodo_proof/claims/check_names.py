@@ -200,11 +200,16 @@ def _referred_to(antecedent: Words, *, by_pronoun: bool) -> list[ClaimedCheck]:
     if not NEGATIONS.isdisjoint(antecedent):
         return []
     kinds = kinds_in(antecedent) if by_pronoun or len(antecedent) < 4 else []
-    ran = says(antecedent, "ran", "run", "reran", "re-ran") or VERBS.isdisjoint(antecedent)
-    if not ran:  # after "I changed the build", "it" is not a run of the build
+    if not _tells_of_a_run(
+        antecedent
+    ):  # after "I changed the build", "it" is not a run of the build
         return [ClaimedCheck(TESTS) for kind in kinds if kind == TESTS]
     commands = [_named_command(word) for word in antecedent if is_command(word.raw)]
     return commands or _of_kinds(kinds, antecedent)
+
+
+def _tells_of_a_run(words: Words) -> bool:
+    return says(words, "ran", "run", "reran", "re-ran") or VERBS.isdisjoint(words)
 
 
 def checks_of(phrase: Words) -> list[ClaimedCheck]:

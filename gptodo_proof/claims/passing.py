@@ -258,6 +258,12 @@ def _succeeds(clause: Words, index: int, left: Words, earlier: Words) -> list[Cl
     checks = _subjects(left, earlier)
     if checks or not affirms(left):
         return checks
+    return _implied_subject(clause, index, left)
+
+
+def _implied_subject(clause: Words, index: int, left: Words) -> list[ClaimedCheck]:
+    """No check is named right before the verdict."""
+    word = clause[index]
     if word in _PASSES:
         if _counts_tests(clause, index, left):
             return [ClaimedCheck(TESTS)]

@@ -71,6 +71,7 @@ class _Outline:
         self.lead_in: Words = []  # the line that introduces the list
 
     def advance(self, line: "_Line", last_sentence: Words) -> None:
+        """A `#` heading holds until the next title, and a lead-in until its list ends."""
         if line.is_item:
             return
         self.lead_in = last_sentence if line.introduces else []
@@ -86,7 +87,7 @@ class _Line:
         checkbox = marker[2] if marker else None
         self.body = _plain(text[marker.end() :] if marker else text)
         self.is_hash_heading = text.startswith("#")
-        is_heading = self.is_hash_heading or (text.startswith("**") and text.endswith("**"))
+        is_heading = self.is_hash_heading or _is_bold(text)
         self.introduces = is_heading or self.body.endswith(":")
         self.is_item = text.startswith("|") or (marker is not None and not is_heading)
         titles = [outline.lead_in, outline.heading] if self.is_item else []
@@ -201,12 +202,17 @@ def _cells(row: str) -> list[str]:
     return [cell.strip() for cell in row.split("|")]
 
 
+def _is_bold(line: str) -> bool:
+    return line.startswith("**") and line.endswith("**")
+
+
 def _plain(line: str) -> str:
     line = line.removeprefix("|")
     return _LINK.sub(lambda found: found[1] or found[2] or "", line).strip()
 
 
 def _split(line: str) -> list[str]:
+    """Into sentences. A full stop in a code span or a quotation ends none."""
     parts = []
     start = 0
     for stop in _END.finditer(line):

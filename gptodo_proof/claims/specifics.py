@@ -119,15 +119,18 @@ def _answer(clause: Words, verb: int) -> ClaimedResponse | None:
     status = at(rest, 0).strip("`")[:4].strip()
     if place < 0 or not re.fullmatch(r"[1-5][0-9][0-9]", status):
         return None
-    # "401 without a token" is not what a plain request would see.
-    special = says(rest, "for", "without", "on", "unauthenticated") or says(rest[1:2], "to")
-    if special and status != "200":
+    if _is_special_case(rest) and status != "200":
         return None
     *request, url = clause[place].raw.strip("`").split() or [""]
     method = _safe_method(request, preceding(clause, place, 3))
     if not method or not _is_plain_url(url):
         return None
     return ClaimedResponse(method, url, int(status), _body_text(clause, verb, status))
+
+
+def _is_special_case(answer: Words) -> bool:
+    """A plain request would not see "401 without a token"."""
+    return says(answer, "for", "without", "on", "unauthenticated") or at(answer, 1) == "to"
 
 
 def _safe_method(request: list[str], lead: Words) -> str:

@@ -3,7 +3,8 @@ import sys
 
 import pytest
 
-from gptodo_proof.claims.hint import may_claim, proof_blocks
+from gptodo_proof.claims.hint import may_claim, parse_message, proof_blocks
+from gptodo_proof.claims.message import backs_down, read_claim, says_finished
 
 
 @pytest.mark.parametrize(
@@ -27,6 +28,13 @@ def test_proof_blocks(text, blocks):
 def test_plain_chat_is_let_by():
     assert not may_claim("The tests live in `tests/`. Which one should I fix first?")
     assert may_claim("Tests pass.")
+
+
+def test_the_questions_of_one_turn_share_one_parse():
+    parse_message.cache_clear()
+    for ask in (may_claim, read_claim, proof_blocks, says_finished, backs_down):
+        ask("Done. All tests pass.")
+    assert parse_message.cache_info().misses == 1
 
 
 def test_what_the_stop_hook_loads_on_every_turn_is_light():
