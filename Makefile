@@ -5,10 +5,13 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c r
 # The tests start Python thousands of times; without bytecode each start compiles everything.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test scenarios benchmark lint lock
+.PHONY: demo quick test scenarios benchmark lint lock
 
 demo: .venv/.runtime
 	$(BIN)/gptodo-proof demo
+
+quick: .venv/.dev
+	$(BIN)/python -m pytest -n auto -m "not slow" $(ARGS)
 
 test: .venv/.dev
 	$(BIN)/python -m pytest -n auto $(ARGS)

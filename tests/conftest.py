@@ -19,6 +19,38 @@ email = runner@example.invalid
 [init]
 defaultBranch = main
 """
+# The tests that `make quick` leaves out, by the start of their ids under tests/. They exist to
+# start a test runner (pytest too), an installer, a hook manager, a browser or an agent's client.
+SLOW = (
+    "agents/test_claude_code.py",
+    "agents/test_gptme.py",
+    "agents/test_stop_",
+    "checks/test_checks_across_runners.py",
+    "checks/test_no_regressions.py",
+    "checks/test_real_world_shapes.py",
+    "checks/test_red_green.py",
+    "checks/test_scenarios.py",
+    "cli/test_commit_hook.py",
+    "cli/test_commit_hook_closures.py",
+    "cli/test_demo.py",
+    "install/test_commit_hook_installs.py",
+    "install/test_init_hooks.py",
+    "report/test_page.py",
+    "runners/test_compiled_outcomes.py",
+    "runners/test_detection.py::test_the_real_tool",
+    "runners/test_node_outcomes.py",
+    "runners/test_python_outcomes.py",
+    "snapshot/test_node.py",
+    "snapshot/test_python.py",
+    "test_manual.py::test_the_quick_start_runs",
+    "test_manual.py::test_the_documented_workflows",
+    "test_upgrade.py",
+)
+
+
+def pytest_itemcollected(item):
+    if item.nodeid.removeprefix("tests/").startswith(SLOW):
+        item.add_marker("slow")
 
 
 @pytest.fixture(autouse=True)

@@ -14,8 +14,8 @@ from gptodo_proof.cli.main import main
 
 PROGRAM = Path(sys.executable).with_name("gptodo-proof")
 INTERRUPTED = 130
-# Python or the shell completion reads these at start-up only.
-START_UP_VARIABLES = ("PYTHON", "LANG", "LC_", "TZ", "_GPTODO_PROOF_COMPLETE")
+# Python reads these at start-up only.
+START_UP_VARIABLES = ("PYTHON", "LANG", "LC_", "TZ")
 # These replace their process, look at its parents, or leave its streams to their children.
 WHOLE_PROCESS_COMMANDS = (["hook", "gptodo"], ["hook", "pre-commit"], ["demo"])
 

@@ -1,6 +1,6 @@
 """True and false closes of one bug, and what the gate must say of each.
 
-`make scenarios` prints the score. tests/gate/test_scenarios.py runs the same list.
+`make scenarios` prints the score. tests/checks/test_scenarios.py runs the same list.
 """
 
 import os

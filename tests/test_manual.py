@@ -79,7 +79,7 @@ def test_shell_completion(shop, typed, offered):
         "COMP_WORDS": f"gptodo-proof {typed}",
         "COMP_CWORD": str(len(typed.split())),
     }
-    assert shop.cli(env=asked).stdout.split() == offered
+    assert shop.cli(env=asked, process=True).stdout.split() == offered
 
 
 def test_the_documented_workflows_pass_actionlint(project):
