@@ -15,7 +15,7 @@ from gptodo_proof.claims.words import (
     CONDITIONS,
     DEEDS,
     NEGATIONS,
-    Word,
+    ProseWord,
     Words,
     at,
     before,
@@ -269,7 +269,9 @@ def _is_subject_matter(clause: Words, index: int) -> bool:
     if kinds_in(right) or not _PERSISTS.isdisjoint(left + right):
         return False
     if "that" in clause[:index] and not DEEDS.isdisjoint(clause[:index]):
-        subject = clause[clause.index(Word("that")) + 1 : index]  # "a test that bad input fails"
+        subject = clause[
+            clause.index(ProseWord("that")) + 1 : index
+        ]  # "a test that bad input fails"
         if not (kinds_in(subject) or (ADVERBS | BE).issuperset(subject)):
             return True
     return says(left, "after", "for", "cover", "covers", "covering", "handles", "retries") and (

@@ -8,7 +8,7 @@ from gptodo_proof.claims.words import (
     DEEDS,
     NEGATIONS,
     PREPOSITIONS,
-    Word,
+    ProseWord,
     Words,
     at,
     before,
@@ -225,7 +225,7 @@ def _of_kinds(kinds: list[str], phrase: Words) -> list[ClaimedCheck]:
     return [ClaimedCheck(kind, everything=everything) for kind in kinds]
 
 
-def _named_command(span: Word) -> ClaimedCheck:
+def _named_command(span: ProseWord) -> ClaimedCheck:
     return ClaimedCheck(kind_of_word(span.raw.lower()) or COMMAND, span.raw.strip("`"))
 
 

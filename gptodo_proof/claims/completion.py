@@ -9,7 +9,7 @@ from gptodo_proof.claims.words import (
     DETERMINERS,
     NEGATIONS,
     PREPOSITIONS,
-    Word,
+    ProseWord,
     Words,
     at,
     before,
@@ -401,7 +401,7 @@ def _behaves_anew(clause: Words) -> bool:
     """As in "It now prints the path", "the bar is now sticky", as against "Now I see"."""
     if "now" not in clause or clause[0] == "i":
         return False
-    index = clause.index(Word("now"))
+    index = clause.index(ProseWord("now"))
     lead = at(clause, index - 1)
     if lead in ("i", "right", "for", "we", "you", ",", "by", "until"):
         return False

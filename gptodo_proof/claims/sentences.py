@@ -14,7 +14,7 @@ from gptodo_proof.claims.words import (
     DEEDS,
     DETERMINERS,
     PREPOSITIONS,
-    Word,
+    ProseWord,
     Words,
     at,
     is_boundary,
@@ -290,7 +290,7 @@ def _body(clause: Words) -> Words:
     """Without the word that joins it on, and without "As I said,"."""
     body = clause[1:] if clause[0] in _BREAKS or clause[0] == "and" else clause
     if says(body[:4], *_REMINDERS) and "," in body[:6]:
-        return body[body.index(Word(",")) + 1 :]
+        return body[body.index(ProseWord(",")) + 1 :]
     return body
 
 
@@ -333,7 +333,7 @@ def _after_openers(body: Words) -> int:
     while at(body, start) in ADVERBS or at(body, start) in ("first", "next", ","):
         start += 1
     if at(body, start) == "before" and "," in body[start : start + 5]:
-        return body.index(Word(","), start) + 1
+        return body.index(ProseWord(","), start) + 1
     return start
 
 

@@ -13,7 +13,7 @@ from gptodo_proof.claims.words import (
     DEEDS,
     DETERMINERS,
     NEGATIONS,
-    Word,
+    ProseWord,
     Words,
     at,
     before,
@@ -213,7 +213,7 @@ def repro_command(sentence: Words) -> str:
     return ""
 
 
-def _path(word: Word) -> str:
+def _path(word: ProseWord) -> str:
     path = word.raw.strip("`\"'").partition(":")[0].partition("#")[0]
     stem, _, extension = path.rpartition(".")
     is_product = path.lower() in ("node.js", "next.js", "vue.js")
@@ -221,7 +221,7 @@ def _path(word: Word) -> str:
     return path if stem and plain and extension in _EXTENSIONS else ""
 
 
-def _symbol(word: Word, phrase: Words) -> str:
+def _symbol(word: ProseWord, phrase: Words) -> str:
     """The bare name, since `Cart.total(items)` is spelt `def total(self, items)` in the file."""
     spelt = word.raw.strip("`\"'").partition("(")[0].strip()
     if _path(word) or not re.fullmatch(r"(?:\w+ )?[\w.:#]+", spelt):

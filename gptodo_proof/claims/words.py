@@ -14,18 +14,18 @@ _IRREGULAR = {"can't": "can not", "cannot": "can not", "won't": "will not", "let
 _MARKS = dict.fromkeys("✅✓✔☑🟢", "✓") | dict.fromkeys("❌✗✘✕🔴", "✗") | {"–": "—", "-": "—"}
 
 
-class Word(str):
+class ProseWord(str):
     """In lower case. A code span, a quotation and a URL are each one word."""
 
     raw: str  # as it was written
 
-    def __new__(cls, text: str, raw: str = "") -> "Word":
+    def __new__(cls, text: str, raw: str = "") -> "ProseWord":
         word = super().__new__(cls, text)
         word.raw = raw
         return word
 
 
-Words = list[Word]
+Words = list[ProseWord]
 
 
 def vocabulary(words: str) -> frozenset[str]:
@@ -68,7 +68,7 @@ def split_words(sentence: str) -> Words:
     words = []
     for raw in _TOKEN.findall(straight_quotes):
         for part in _expanded(raw.lower()):
-            words.append(Word(_MARKS.get(part, part), raw))
+            words.append(ProseWord(_MARKS.get(part, part), raw))
     return words
 
 
