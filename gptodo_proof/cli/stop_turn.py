@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gptodo_proof.agents import wording
+from gptodo_proof.agents.clients import DEFAULT_CLIENT
 from gptodo_proof.agents.decision import Action, Decision, rule_on
 from gptodo_proof.agents.protocol import folder_of, note, text_of
 from gptodo_proof.agents.turn import Stop
 from gptodo_proof.cli.api import note_in_ledger
-from gptodo_proof.install.arming import EVENTS
 from gptodo_proof.model.errors import GateError
 from gptodo_proof.report.markdown import to_markdown
 from gptodo_proof.system import posix
@@ -60,7 +60,7 @@ def answer_stop(event: Event, message: str, transcript: str, arguments: list[str
 
 def _client_timeout(arguments: list[str]) -> float:
     if "--timeout" not in arguments:
-        return EVENTS["Stop"][1]
+        return float(DEFAULT_CLIENT.hook_group("Stop")["hooks"][0]["timeout"])
     try:
         seconds = float(arguments[arguments.index("--timeout") + 1])
     except (IndexError, ValueError):

@@ -1,4 +1,7 @@
-"""Our hooks in a Claude Code settings file."""
+"""Our hooks in the settings file of an agent's client.
+
+Such a file has the form `{"hooks": {EVENT: [{"hooks": [{"command": ...}]}]}}`.
+"""
 
 import contextlib
 import hashlib
@@ -8,163 +11,203 @@ import re
 import shutil
 import sys
 import sysconfig
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from gptodo_proof.install import json_edits
+from gptodo_proof.agents.clients import DEFAULT_CLIENT, HookClient
+from gptodo_proof.install.edits import json_appended, json_removed, json_replaced, json_text_at
+from gptodo_proof.install.journal import Journal, JournalEntry
 from gptodo_proof.model.errors import FormatError, GateError
 from gptodo_proof.store.json_documents import parse_json
 from gptodo_proof.store.layout import proof_home
 from gptodo_proof.system.files import write_atomic
 from gptodo_proof.text.encoding import Decoded, decode
 
-PROJECT_SETTINGS = ".claude/settings.json"
-# Event -> our hook, and the seconds after which the client kills it.
-EVENTS = {
-    "SessionStart": ("session-start", 60),
-    "Stop": ("stop", 600),
-    "SubagentStop": ("stop", 600),
-}
-_OURS = re.compile(r"\bgptodo[-_]proof[\"']? hook (?:stop|session-start)\b")
-# The file is committed, so it names no path of one machine. `arm` puts a link in the last folder.
-_SEARCHED = "${CLAUDE_PROJECT_DIR:-.}/.venv/bin:$HOME/.local/bin:${PROOF_HOME:-$HOME/.proof}/bin"
-_MISSING = (
-    "gptodo-proof is not installed or did not start, so claims are not checked. "
-    "Install the Python package gptodo-proof, then run: gptodo-proof arm"
-)
+_OUR_COMMAND = re.compile(r"\bgptodo[-_]proof[\"']? hook (?:stop|session-start)\b")
+_KIND = "hooks"  # in the journal
 
 
-def hook_group(event: str, *options: str) -> dict[str, Any]:
-    """What goes into the event's list. The command exits 0 whatever happens: 2 would block."""
-    hook, timeout = EVENTS[event]
-    call = " ".join(["gptodo-proof hook", hook, *options])
-    note = json.dumps({"systemMessage": _MISSING})
-    command = f"PATH=\"$PATH:{_SEARCHED}\"; {call} || echo '{note}'"
-    return {"hooks": [{"type": "command", "command": command, "timeout": timeout}]}
+class _HookPlace(NamedTuple):
+    event: str
+    group: int
+    number: int  # within the group
 
 
-def is_armed(settings: Path) -> bool:
-    return "Stop" in armed_events(settings)
+def is_armed(settings: Path, client: HookClient = DEFAULT_CLIENT) -> bool:
+    return client.stop_event in armed_events(settings, client)
 
 
-def armed_events(settings: Path) -> list[str]:
-    return list(dict.fromkeys(place[1] for place in _our_hooks(_read(settings).text)))
+def armed_events(settings: Path, client: HookClient = DEFAULT_CLIENT) -> list[str]:
+    places = _our_hooks(_read(settings, client).text, client)
+    return list(dict.fromkeys(place.event for place in places))
 
 
-def arm(settings: Path, *, subagents: bool = False) -> bool:
+def arm(settings: Path, client: HookClient = DEFAULT_CLIENT, *, subagents: bool = False) -> bool:
     """Add the hooks that are missing, and say whether any was."""
-    file, armed = _read(settings), armed_events(settings)
-    wanted = [event for event in EVENTS if subagents or event != "SubagentStop"]
+    armed = armed_events(settings, client)
+    wanted = [event for event in client.events if subagents or event != client.subagent_event]
+    missing = [event for event in wanted if event not in armed]
     _link_program()
-    if set(wanted) <= set(armed):
+    if not missing:
         return False
+
+    content = _read(settings, client)
+    text = content.text if content.text.strip() else "{}\n"
+    for event in missing:
+        text = _with_group(text, event, client.hook_group(event))
+    file = settings.resolve()
+    journal = _journal_of(file)
     if not armed:
-        _note_empty_parts(settings, file.text)
-    text = file.text if file.text.strip() else "{}\n"
-    for event in (event for event in wanted if event not in armed):
-        hooks, group = json.loads(text).get("hooks"), hook_group(event)
-        if hooks is None:
-            text = json_edits.appended(text, (), {event: [group]}, "hooks")
-        elif event not in hooks:
-            text = json_edits.appended(text, ("hooks",), [group], event)
-        else:
-            text = json_edits.appended(text, ("hooks", event), group)
-    write_atomic(settings.resolve(), file.encode(text))
+        journal.forget()  # whatever we added earlier, someone else has removed
+    with journal.watching(file, _KIND):
+        write_atomic(file, content.encode(text))
     return True
 
 
-def disarm(settings: Path) -> bool:
+def disarm(settings: Path, client: HookClient = DEFAULT_CLIENT) -> bool:
     """Remove our hooks and whatever was added to hold them, and say whether there were any."""
-    file = _read(settings)
-    text = file.text
-    if not _our_hooks(text):
+    if not armed_events(settings, client):
         return False
-    try:
-        was_empty = dict(json.loads(_note_file(settings).read_bytes()))
-    except (OSError, ValueError, TypeError):
-        was_empty = {}
-    while places := _our_hooks(text):
-        text = _without(text, places[0], was_empty)
-    emptied = not json.loads(text)
-    if emptied and "absent" in was_empty:
-        settings.resolve().unlink()
-        if was_empty["absent"] == "folder" and not any(settings.parent.iterdir()):
-            settings.parent.rmdir()
-    else:
-        write_atomic(settings.resolve(), file.encode(was_empty.get("", text) if emptied else text))
-    with contextlib.suppress(OSError):
-        _note_file(settings).unlink()
+    file = settings.resolve()
+    journal = _journal_of(file)
+    original = _original_text(journal.entry(file))
+    journal.undo({_KIND: lambda file: _remove_hooks(file, client, original)})
+    _remove_hooks(file, client, original=None)  # those from before the journal, as in a clone
     return True
 
 
-def _read(settings: Path) -> Decoded:
+def _read(settings: Path, client: HookClient) -> Decoded:
     try:
         data = settings.read_bytes()
     except FileNotFoundError:
         data = b""
     except OSError as error:
         raise GateError(f"cannot read {settings}: {error.strerror}") from error
-    file = decode(data)
-    try:
-        hooks = parse_json(str(settings), data).get("hooks", {}) if file.text.strip() else {}
-        if not isinstance(hooks, dict):
-            raise FormatError(f'{settings}: "hooks" must be an object')
-        for event in EVENTS:
-            if not isinstance(hooks.get(event, []), list):
-                raise FormatError(f'{settings}: "hooks.{event}" must be a list')
-    except FormatError as error:
-        raise FormatError(f"{error}; the file was left as it is") from error
-    return file
+    content = decode(data)
+    if content.text.strip():
+        try:
+            _check_form(settings, parse_json(str(settings), data), client)
+        except FormatError as error:
+            raise FormatError(f"{error}; the file was left as it is") from error
+    return content
 
 
-def _our_hooks(text: str) -> list[tuple[str, str, int, str, int]]:
-    events = json.loads(text.strip() or "{}").get("hooks", {})
-    return [
-        ("hooks", event, number, "hooks", index)
-        for event in EVENTS
-        for number, group in enumerate(events.get(event, []))
-        if isinstance(group, dict) and isinstance(group.get("hooks"), list)
-        for index, hook in enumerate(group["hooks"])
-        if isinstance(hook, dict) and _OURS.search(str(hook.get("command")))
-    ]
+def _check_form(settings: Path, document: dict[str, Any], client: HookClient) -> None:
+    hooks = document.get("hooks", {})
+    if not isinstance(hooks, dict):
+        raise FormatError(f'{settings}: "hooks" must be an object')
+    for event in client.events:
+        if not isinstance(hooks.get(event, []), list):
+            raise FormatError(f'{settings}: "hooks.{event}" must be a list')
 
 
-def _without(text: str, hook: json_edits.Place, was_empty: dict[str, str]) -> str:
-    # The hook; then its group, its event and "hooks", each if that leaves it empty.
-    for place in (hook, hook[:3], hook[:2], hook[:1]):
-        text, parent = json_edits.removed(text, place), place[:-1]
-        if json.loads(json_edits.text_at(text, parent)):
+def _parsed(text: str) -> Any:
+    return json.loads(text.strip() or "{}")
+
+
+def _our_hooks(text: str, client: HookClient) -> Iterator[_HookPlace]:
+    groups_by_event = _parsed(text).get("hooks", {})
+    for event in client.events:
+        for group_number, group in enumerate(groups_by_event.get(event, [])):
+            if not isinstance(group, dict) or not isinstance(group.get("hooks"), list):
+                continue
+            for number, hook in enumerate(group["hooks"]):
+                if isinstance(hook, dict) and _OUR_COMMAND.search(str(hook.get("command"))):
+                    yield _HookPlace(event, group_number, number)
+
+
+def _with_group(text: str, event: str, group: dict[str, Any]) -> str:
+    hooks = _parsed(text).get("hooks")
+    if hooks is None:
+        return json_appended(text, (), {event: [group]}, "hooks")
+    if event not in hooks:
+        return json_appended(text, ("hooks",), [group], event)
+    return json_appended(text, ("hooks", event), group)
+
+
+def _remove_hooks(file: Path, client: HookClient, original: str | None) -> None:
+    """`original` is the text from before `arm`, if known. What was empty there is kept."""
+    content = _read(file, client)
+    text = content.text
+    while place := next(_our_hooks(text, client), None):
+        text = _without_hook(text, place, original or "")
+    if text == content.text:
+        return
+    if original is not None and not _parsed(original) and not _parsed(text):
+        text = original
+    write_atomic(file, content.encode(text))
+
+
+def _without_hook(text: str, hook: _HookPlace, original: str) -> str:
+    """Remove the hook; then its group, its event and "hooks", each if that has left it empty."""
+    hooks = ("hooks",)
+    event = (*hooks, hook.event)
+    group = (*event, hook.group)
+    for place in ((*group, "hooks", hook.number), group, event, hooks):
+        text = json_removed(text, place)
+        holder = place[:-1]
+        if json.loads(json_text_at(text, holder)):
             break
-        if parent and (spelt := was_empty.get(".".join(map(str, parent)))):
-            return json_edits.replaced(text, parent, spelt)
+        if holder in _empty_parts(original):
+            return json_replaced(text, holder, json_text_at(original, holder))
     return text
 
 
-def _note_empty_parts(settings: Path, text: str) -> None:
-    """Once armed, an empty list that the user had looks like one that we added."""
-    document = json.loads(text.strip() or "{}")
-    hooks = document.get("hooks")
-    names = (
-        ["hooks"] if hooks == {} else [f"hooks.{e}" for e in EVENTS if hooks and hooks.get(e) == []]
-    )
-    was_empty = {name: json_edits.text_at(text, name.split(".")) for name in names}
-    if not settings.exists():
-        was_empty["absent"] = "file" if settings.parent.exists() else "folder"
-    elif not document:
-        was_empty[""] = text
-    with contextlib.suppress(GateError):
-        write_atomic(_note_file(settings), json.dumps(was_empty))
+def _empty_parts(text: str) -> list[tuple[str, ...]]:
+    hooks = _parsed(text).get("hooks")
+    if hooks is None:
+        return []
+    if not hooks:
+        return [("hooks",)]
+    return [("hooks", event) for event, groups in hooks.items() if groups == []]
 
 
-def _note_file(settings: Path) -> Path:
-    return proof_home() / "armed" / hashlib.sha256(os.fsencode(settings.resolve())).hexdigest()
+def _original_text(entry: JournalEntry | None) -> str | None:
+    if entry is None:
+        return None
+    return decode(os.fsencode(entry.before or "")).text
+
+
+def _journal_of(file: Path) -> Journal:
+    """Each settings file has its own, since it may lie outside any repository."""
+    store = proof_home() / "armed" / hashlib.sha256(os.fsencode(file)).hexdigest()
+    with contextlib.suppress(OSError):
+        store.parent.mkdir(parents=True, exist_ok=True)
+        store.parent.chmod(0o700)  # the journal holds the settings, which may hold keys
+    journal = Journal(store, Path(file.anchor), optional=True)
+    entry = _entry_from_old_note(store, file)
+    if entry:
+        journal.record(file, entry)
+    return journal
+
+
+def _entry_from_old_note(store: Path, file: Path) -> JournalEntry | None:
+    """Earlier versions noted only what had been absent or empty, and how it was spelt."""
+    try:
+        note = dict(json.loads(store.read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return None
+    if "edits" in note:
+        return None
+    if "absent" in note:
+        folders = [str(file.parent)] if note["absent"] == "folder" else []
+        return JournalEntry(_KIND, None, None, folders)
+    if "" in note:
+        return JournalEntry(_KIND, note[""], None, [])
+    if not note:
+        return None
+    events = ", ".join(f'"{name.removeprefix("hooks.")}": {spelt}' for name, spelt in note.items())
+    hooks = note.get("hooks", f"{{{events}}}")
+    return JournalEntry(_KIND, f'{{"hooks": {hooks}}}', None, [])
 
 
 def _link_program() -> None:
     """Let the hooks find this installation, also when its virtual environment is not active."""
     folders = [sysconfig.get_path("scripts"), str(Path(sys.argv[0]).resolve().parent)]
     link = proof_home() / "bin" / "gptodo-proof"
-    if program := shutil.which(link.name, path=os.pathsep.join(folders)):
+    program = shutil.which(link.name, path=os.pathsep.join(folders))
+    if program:
         with contextlib.suppress(OSError):  # the hooks then say that it is missing
             link.parent.mkdir(parents=True, exist_ok=True)
             link.unlink(missing_ok=True)

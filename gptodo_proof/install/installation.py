@@ -1,15 +1,18 @@
 """The steps of `init`, and their reversal."""
 
 import shutil
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
-from gptodo_proof.install import arming as claude
-from gptodo_proof.install import framework, git_hook, ignores, lint_whitelist
-from gptodo_proof.install.blocks import block_in, read_text, remove_block, write_text
-from gptodo_proof.install.hook_site import HOOK, HookSite
-from gptodo_proof.install.journal import SETUP_FOLDER, Journal
+from gptodo_proof.agents.clients import HOOK_CLIENTS
+from gptodo_proof.install import arming, gitignore, gptodo_lint
+from gptodo_proof.install.commit_hook import SETUP_FOLDER, CommitHook, gate_script, gate_text
+from gptodo_proof.install.doctor import commit_hook_problems
+from gptodo_proof.install.edits import block_in, read_text, remove_block, write_text
+from gptodo_proof.install.journal import BLOCK, Journal, Remover
+from gptodo_proof.install.managers import MANAGERS, find_commit_hook
 from gptodo_proof.model.errors import GateError
 from gptodo_proof.model.policy import Policy
 from gptodo_proof.store.config import policy_in
@@ -17,109 +20,117 @@ from gptodo_proof.system.files import inside
 from gptodo_proof.system.git import Repo
 from gptodo_proof.trackers.tasks import note_task_links
 
-_REMOVERS: dict[str, Callable[[Path], object]] = {
-    "block": remove_block,
-    "hook": git_hook.remove_from_hook,
-    "entry": framework.remove_entry,
-    "whitelist": lint_whitelist.remove_from_whitelist,
-    "claude": claude.disarm,
-}
+_LINT_KIND = "whitelist"  # in the journal
 
 
-@dataclass
-class Done:
-    changes: list[str] = field(default_factory=list)
-    problems: list[str] = field(default_factory=list)
+class SetupResult(NamedTuple):
+    changes: list[str]
+    problems: list[str]
 
 
-def set_up(repo: Repo, *, with_claude: bool) -> Done:
+def set_up(repo: Repo, clients: Iterable[str]) -> SetupResult:
     """A step that cannot be done does not keep the others from being done."""
-    site, journal, done = HookSite.of(repo), Journal(repo), Done()
+    journal = _journal_of(repo)
     steps = [
-        _gate_commits(site, policy_in(repo.root), journal),
+        _gate_commits(find_commit_hook(repo), policy_in(repo.root), journal),
         _let_proof_in(repo, journal),
         _quiet_gptodo_lint(repo, journal),
-        *([_arm_claude(repo, journal)] if with_claude else []),
+        *(_arm(repo, name, journal) for name in clients),
     ]
-    for step in steps:
+    result = SetupResult([], [])
+    for step in steps:  # each is a generator, which does its work only now
         try:
-            done.changes.extend(step)
+            result.changes.extend(step)
         except GateError as error:
-            done.problems.append(str(error))
+            result.problems.append(str(error))
         except OSError as error:
-            done.problems.append(f"{error.filename}: {error.strerror}")
-    return done
+            result.problems.append(f"{error.filename}: {error.strerror}")
+    if not result.problems:
+        for problem in commit_hook_problems(repo):
+            result.problems.append(f"{problem.message}\nfix: {problem.remedy}")
+    return result
 
 
-def _gate_commits(site: HookSite, policy: Policy, journal: Journal) -> Iterator[str]:
-    script = git_hook.gate_script(site.repo)
-    is_stale = read_text(script) != git_hook.gate_text()
-    write_text(script, git_hook.gate_text(), executable=True)
-    note_task_links(site.repo, policy.task_dirs)
+def _journal_of(repo: Repo) -> Journal:
+    return Journal(repo.common_dir / SETUP_FOLDER / "journal.json", repo.common_dir)
 
-    config = site.framework_config
-    other_config = any(
-        (site.repo.root / n).exists() for n in ("prek.toml", ".pre-commit-config.yml")
-    )
-    by_framework = site.runs_framework and (config.exists() or not other_config)
-    file = site.editable_script
-    if is_stale and (by_framework or not (file and site.is_private(file))):
-        yield f"Wrote {site.shown(script)}, which this clone's hook calls"
-    # Until someone runs `pre-commit install`, an entry alone would gate nothing.
-    if file and not by_framework:
-        yield from git_hook.install_hook(site, file, policy, journal)
-    if by_framework or config.exists():
-        config = inside(site.repo.root, str(config))
-        if (text := framework.with_entry(config, policy)) != read_text(config):
-            with journal.watching(config, "entry"):
-                write_text(config, text)
-            name = site.shown(config)
-            yield f"Added an entry to {name}; before you commit, run git add {name}"
+
+def _gate_commits(hook: CommitHook, policy: Policy, journal: Journal) -> Iterator[str]:
+    chosen = next(manager for manager in MANAGERS if manager.can_take_gate(hook))
+    also = [other for other in MANAGERS if other is not chosen and other.is_configured(hook)]
+
+    script = gate_script(hook.repo)
+    was_current = read_text(script) == gate_text()
+    write_text(script, gate_text(), executable=True)
+    note_task_links(hook.repo, policy.task_dirs)
+    if not was_current and not chosen.embeds_gate(hook):
+        yield f"Wrote {hook.shown(script)}, which this clone's hook calls"
+    for manager in (chosen, *also):
+        yield from manager.add_gate(hook, policy, journal)
 
 
 def _let_proof_in(repo: Repo, journal: Journal) -> Iterator[str]:
-    for name in ignores.let_proof_in(repo, journal):
+    for name in gitignore.let_proof_in(repo, journal):
         yield f"Added exceptions to {name}, so that git carries manifests and receipts"
-    if sources := set(ignores.ignored_proof(repo).values()):
+    sources = set(gitignore.ignored_proof(repo).values())
+    if sources:
         raise GateError(f"git still ignores proof; remove the rule from {', '.join(sources)}")
 
 
 def _quiet_gptodo_lint(repo: Repo, journal: Journal) -> Iterator[str]:
-    if (repo.root / "pyproject.toml").is_file():
-        file = inside(repo.root, "pyproject.toml")
-        with journal.watching(file, "whitelist"):
-            changed = lint_whitelist.whitelist(file)
-        if changed:
-            yield f"Added {lint_whitelist.FIELD} to gptodo's lint whitelist in pyproject.toml"
-
-
-def _arm_claude(repo: Repo, journal: Journal) -> Iterator[str]:
-    file = inside(repo.root, claude.PROJECT_SETTINGS)
-    with journal.watching(file, "claude"):
-        changed = claude.arm(file)
+    if not (repo.root / "pyproject.toml").is_file():
+        return
+    file = inside(repo.root, "pyproject.toml")
+    with journal.watching(file, _LINT_KIND):
+        changed = gptodo_lint.allow_field(file)
     if changed:
-        yield f"Added the Claude Code hooks to {claude.PROJECT_SETTINGS}"
+        yield f"Added {gptodo_lint.FIELD} to gptodo's lint whitelist in pyproject.toml"
 
 
-def take_down(repo: Repo) -> Iterator[str]:
-    site, folder = HookSite.of(repo), repo.common_dir / SETUP_FOLDER
-    was_set_up = folder.exists()
-    # The hooks folder may have been changed since.
-    hooks = list(dict.fromkeys(filter(None, [site.editable_script, site.own_script])))
-    for hook in hooks:
-        yield from git_hook.unwrap_hook(site, hook)
-    for file, verb in Journal(repo).undo(_REMOVERS):
-        yield f"{verb} {site.shown(file)}"
+def _arm(repo: Repo, client_name: str, journal: Journal) -> Iterator[str]:
+    client = HOOK_CLIENTS[client_name]
+    file = inside(repo.root, client.project_settings)
+    with journal.watching(file, kind=client_name):
+        changed = arming.arm(file, client)
+    if changed:
+        yield f"Added the {client.title} hooks to {client.project_settings}"
 
-    # What came with the clone is the team's, unless there is nothing else to remove.
-    marked = [name for hook in hooks for name in (hook, hook.with_name(f"{HOOK}.legacy"))]
-    for file in [*marked, site.framework_config, repo.root / ".gitignore"]:
+
+def take_down(repo: Repo) -> list[str]:
+    """Returns a line for each change."""
+    hook = find_commit_hook(repo)
+    setup_folder = repo.common_dir / SETUP_FOLDER
+    was_set_up = setup_folder.exists()
+
+    changes = [change for manager in MANAGERS for change in manager.restore(hook)]
+    for undone in _journal_of(repo).undo(_removers()):
+        changes.append(f"{undone.verb} {hook.shown(undone.file)}")
+    changes += _remove_other_blocks(hook, keep_shared=was_set_up)
+    shutil.rmtree(setup_folder, ignore_errors=True)
+    shutil.rmtree(repo.local_state, ignore_errors=True)
+    return changes
+
+
+def _removers() -> dict[str, Remover]:
+    removers: dict[str, Remover] = {BLOCK: remove_block, _LINT_KIND: gptodo_lint.remove_field}
+    for manager in MANAGERS:
+        removers.update(manager.removers)
+    for name, client in HOOK_CLIENTS.items():
+        removers[name] = partial(arming.disarm, client=client)
+    return removers
+
+
+def _remove_other_blocks(hook: CommitHook, *, keep_shared: bool) -> Iterator[str]:
+    """Blocks that came with the clone are the team's, so they go only on a second `uninstall`."""
+    files: dict[Path, Remover] = {}
+    for manager in reversed(MANAGERS):
+        files.update(manager.files_with_blocks(hook))
+    files[hook.repo.root / ".gitignore"] = remove_block
+    for file, remove_our_part in files.items():
         if not block_in(read_text(file)):
             continue
-        if was_set_up and not site.is_private(file):
-            yield f"Left {site.shown(file)} as it was before init; uninstall again to edit it too"
+        if keep_shared and not hook.is_private(file):
+            yield f"Left {hook.shown(file)} as it was before init; uninstall again to edit it too"
         else:
-            (git_hook.remove_from_hook if file in marked else remove_block)(file.resolve())
-            yield f"Took our part out of {site.shown(file)}"
-    for ours in (folder, repo.local_state):
-        shutil.rmtree(ours, ignore_errors=True)
+            remove_our_part(file.resolve())
+            yield f"Took our part out of {hook.shown(file)}"

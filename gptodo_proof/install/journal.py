@@ -1,4 +1,4 @@
-"""What `init` changed, so that `uninstall` can put back the very bytes."""
+"""The undo log: what `init` or `arm` changed, so that the very bytes can be put back."""
 
 import contextlib
 import dataclasses
@@ -6,78 +6,122 @@ import json
 import os
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
-from gptodo_proof.install.blocks import read_text, write_text
+from gptodo_proof.install.edits import read_text, write_text
+from gptodo_proof.model.errors import GateError
 from gptodo_proof.system.files import write_atomic
-from gptodo_proof.system.git import Repo
 
-# Not in the caches' folder, which may be deleted at any time.
-SETUP_FOLDER = "gptodo-proof-setup"
+Remover = Callable[[Path], object]  # takes our part out of a file, and keeps the rest
+BLOCK = "block"  # the kind of edit whose remover is `remove_block`
 
 
 @dataclasses.dataclass
-class _Edit:
-    kind: str
+class JournalEntry:
+    kind: str  # names the remover; it is stored, so a kind is never renamed
     before: str | None  # None: there was no file
-    after: str | None  # None: someone else's edits lie between two of ours
+    after: str | None  # None: unknown, as when someone else's edit lies between two of ours
     folders: list[str]  # made to hold the file, innermost first
 
 
-class Journal:
-    """Its paths are relative to the git directory, so that a repository can be moved."""
+class UndoneEdit(NamedTuple):
+    file: Path
+    verb: str  # what became of it
 
-    def __init__(self, repo: Repo) -> None:
-        self._anchor = repo.common_dir
-        self._file = repo.common_dir / SETUP_FOLDER / "journal.json"
+
+class Journal:
+    def __init__(self, store: Path, anchor: Path, *, optional: bool = False) -> None:
+        """Paths are kept relative to `anchor`, so that a repository can be moved.
+
+        If the journal is `optional`, it is no error that `store` cannot be written.
+        """
+        self._store = store
+        self._anchor = anchor
+        self._optional = optional
         try:
-            rows = json.loads(self._file.read_bytes())["edits"]
-            self._edits = {name: _Edit(**row) for name, row in rows.items()}
+            rows = json.loads(store.read_bytes())["edits"]
+            self._entries = {name: JournalEntry(**row) for name, row in rows.items()}
         except (OSError, ValueError, KeyError, TypeError, AttributeError):
-            self._edits = {}  # our marks still show what to remove
+            self._entries = {}  # our marks still show what to remove
 
     @contextlib.contextmanager
     def watching(self, file: Path, kind: str) -> Iterator[None]:
-        """Note what the `with` block does to `file`. `kind` names the way to take our part out."""
+        """Note what the `with` block does to `file`."""
         before = _content(file)
-        folders = [self._name(folder) for folder in file.parents if not folder.exists()]
+        new_folders = [self._name(folder) for folder in file.parents if not folder.exists()]
         yield
-        if (after := _content(file)) == before:
+        after = _content(file)
+        if after == before:
             return
-        edit = self._edits.get(self._name(file))
-        if edit is None or before is None:
-            self._edits[self._name(file)] = _Edit(kind, before, after, folders)
+        entry = self.entry(file)
+        if entry is None or before is None:
+            entry = JournalEntry(kind, before, after, new_folders)
         else:
-            edit.after = after if edit.after == before else None
-        rows = {name: dataclasses.asdict(edit) for name, edit in self._edits.items()}
-        write_atomic(self._file, json.dumps({"schema_version": 1, "edits": rows}))
+            entry.after = after if entry.after == before else None
+        self.record(file, entry)
 
-    def write(self, file: Path, text: str) -> bool:
-        """Write a file in which our part is a marked block, and say whether that changed it."""
+    def write(self, file: Path, text: str, kind: str = BLOCK) -> bool:
+        """Write `file`, and say whether that changed it."""
         if text == read_text(file):
             return False
-        with self.watching(file, "block"):
+        with self.watching(file, kind):
             write_text(file, text)
         return True
 
-    def undo(self, removers: Mapping[str, Callable[[Path], object]]) -> Iterator[tuple[Path, str]]:
-        """Each file with what became of it. One that was edited since loses only our part."""
-        for name, edit in reversed(self._edits.items()):
+    def entry(self, file: Path) -> JournalEntry | None:
+        return self._entries.get(self._name(file))
+
+    def record(self, file: Path, entry: JournalEntry) -> None:
+        self._entries[self._name(file)] = entry
+        rows = {name: dataclasses.asdict(row) for name, row in self._entries.items()}
+        try:
+            write_atomic(self._store, json.dumps({"schema_version": 1, "edits": rows}))
+        except GateError:
+            if not self._optional:
+                raise
+
+    def undo(self, removers: Mapping[str, Remover]) -> list[UndoneEdit]:
+        """Undo every edit, the latest first, and forget them all."""
+        undone = []
+        for name, entry in reversed(self._entries.items()):
             file = (self._anchor / name).resolve()
-            if (found := _content(file)) is not None:
-                removers[edit.kind](file)
-                if edit.before is None and (found == edit.after or not read_text(file).strip()):
-                    file.unlink(missing_ok=True)
-                elif edit.before is not None and found == edit.after:
-                    write_text(file, edit.before)
-                if (left := _content(file)) != found:
-                    exact = "Restored" if left == edit.before else "Took our part out of"
-                    yield file, "Removed" if left is None else exact
-            for folder in edit.folders:
+            verb = _undo(file, entry, removers[entry.kind])
+            if verb:
+                undone.append(UndoneEdit(file, verb))
+            for folder in entry.folders:
                 with contextlib.suppress(OSError):  # it has come to hold something else
                     (self._anchor / folder).resolve().rmdir()
+        self.forget()
+        return undone
+
+    def forget(self) -> None:
+        self._entries = {}
+        with contextlib.suppress(OSError):
+            self._store.unlink()
 
     def _name(self, path: Path) -> str:
         return os.path.relpath(path, self._anchor)
+
+
+def _undo(file: Path, entry: JournalEntry, remove_our_part: Remover) -> str | None:
+    """A file that was edited since loses only our part. Returns what became of it, if anything."""
+    found = _content(file)
+    if found is None:
+        return None
+    remove_our_part(file)
+    is_as_we_left_it = found == entry.after
+    if entry.before is None:
+        if is_as_we_left_it or not read_text(file).strip():
+            file.unlink(missing_ok=True)
+    elif is_as_we_left_it:
+        write_text(file, entry.before)
+
+    left = _content(file)
+    if left == found:
+        return None
+    if left is None:
+        return "Removed"
+    return "Restored" if left == entry.before else "Took our part out of"
 
 
 def _content(file: Path) -> str | None:

@@ -14,7 +14,7 @@ NAME = "gptodo"
 _MARK = b"\n# gptodo-proof launcher:"
 
 
-def is_launcher(file: Path) -> bool:
+def _is_launcher(file: Path) -> bool:
     if not file.is_file():
         return False
     with file.open("rb") as opened:
@@ -23,12 +23,12 @@ def is_launcher(file: Path) -> bool:
 
 def launcher_is_first_on_path() -> bool:
     found = shutil.which(NAME)
-    return found is not None and is_launcher(Path(found))
+    return found is not None and _is_launcher(Path(found))
 
 
 def install_launcher(folder: Path | None = None) -> Path:
     file = (folder or _best_folder()).expanduser().absolute() / NAME
-    if os.path.lexists(file) and not is_launcher(file):
+    if os.path.lexists(file) and not _is_launcher(file):
         raise GateError(f"{file} is not ours and stays as it is; choose another folder with --dir")
     script = shipped(f"hooks/{NAME}").read_text().replace("@PYTHON@", shlex.quote(sys.executable))
     write_atomic(file, script, executable=True)
@@ -37,15 +37,24 @@ def install_launcher(folder: Path | None = None) -> Path:
 
 
 def remove_launchers(folder: Path | None = None) -> list[Path]:
-    known = [*_registered(), *(place / NAME for place in _path_folders())]
+    if folder:
+        candidates = [folder / NAME]
+    else:
+        candidates = [*_registered(), *(place / NAME for place in _path_folders())]
     removed = []
-    for file in [folder / NAME] if folder else known:
-        if is_launcher(file):
+    for file in candidates:
+        if _is_launcher(file):
             file.unlink()
             removed.append(file)
     if folder is None:
         _register().unlink(missing_ok=True)
     return removed
+
+
+def find_launcher() -> Path | None:
+    """One that is installed, whether or not it comes first on PATH."""
+    folders = [*map(Path, os.get_exec_path()), proof_home() / "bin"]
+    return next((folder / NAME for folder in folders if _is_launcher(folder / NAME)), None)
 
 
 def path_line(file: Path) -> str:
@@ -58,19 +67,24 @@ def path_line(file: Path) -> str:
 
 def _best_folder() -> Path:
     """A folder of the user's own that comes before the real gptodo on PATH, else one of ours."""
-    home = Path.home()
     for folder in _path_folders():
-        if is_launcher(folder / NAME):
+        if _is_launcher(folder / NAME):
             return folder
         if os.path.lexists(folder / NAME):
             break
-        # Hidden folders and venvs belong to tools, which overwrite or prune them.
-        parts = folder.relative_to(home).parts if folder.is_relative_to(home) else (".",)
-        hidden = parts != (".local", "bin") and any(part.startswith(".") for part in parts)
-        managed = any((folder.parent / sign).exists() for sign in ("pyvenv.cfg", "conda-meta"))
-        if not hidden and not managed:
+        if _is_users_own(folder):
             return folder
     return proof_home() / "bin"
+
+
+def _is_users_own(folder: Path) -> bool:
+    """Hidden folders and venvs belong to tools, which overwrite or prune them."""
+    if not folder.is_relative_to(Path.home()):
+        return False
+    parts = folder.relative_to(Path.home()).parts
+    is_hidden = parts != (".local", "bin") and any(part.startswith(".") for part in parts)
+    is_environment = any((folder.parent / sign).exists() for sign in ("pyvenv.cfg", "conda-meta"))
+    return not is_hidden and not is_environment
 
 
 def _path_folders() -> list[Path]:
@@ -78,6 +92,7 @@ def _path_folders() -> list[Path]:
 
 
 def _register() -> Path:
+    """Lists the launchers that we wrote, since their folders may not be on PATH."""
     return proof_home() / "launchers"
 
 

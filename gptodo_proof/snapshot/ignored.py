@@ -81,13 +81,17 @@ def carry(
     chosen = ignored_among(origin, wanted)
     chosen += _walk(origin, (path for path in absent if path.endswith(".egg-info")))
     for path in chosen:
-        original = origin / path
-        copy = relocation.root / path
-        if original.is_symlink():
-            link(copy, relocation.moved(original) or original.resolve())
-        elif original.is_file() and is_free(copy):
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(original, copy)
+        _carry_file(path, relocation)
+
+
+def _carry_file(path: str, relocation: Relocation) -> None:
+    original = relocation.origin / path
+    copy = relocation.root / path
+    if original.is_symlink():
+        link(copy, relocation.moved(original) or original.resolve())
+    elif original.is_file() and is_free(copy):
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(original, copy)
 
 
 def _matching(patterns: tuple[str, ...], paths: Iterable[str]) -> set[str]:

@@ -330,16 +330,20 @@ def _modules(files: list[Path]) -> set[Path]:
 
 
 def _source_of(module: Path, project: Path, root: Path, listing: Listing) -> Path | None:
-    """Where the snapshot has an installed module: under `src/` if there, else the shallowest."""
+    """Where the snapshot has an installed module."""
     is_package = module.suffix != ".py"
     ending = f"/{module}/__init__.py" if is_package else f"/{module}"
     anywhere = [root / path for path in listing if f"/{path}".endswith(ending)]
     in_project = [file for file in anywhere if file.is_relative_to(project)]
     if not in_project:
         return None
-    in_src = [file for file in in_project if file.is_relative_to(project / "src")]
-    found = min(in_src or in_project, key=lambda file: len(file.parts))
+    found = _likeliest(in_project, project / "src")
     return found.parent if is_package else found
+
+
+def _likeliest(files: list[Path], src: Path) -> Path:
+    in_src = [file for file in files if file.is_relative_to(src)]
+    return min(in_src or files, key=lambda file: len(file.parts))
 
 
 # What pyproject.toml says

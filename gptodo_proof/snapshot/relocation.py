@@ -75,8 +75,7 @@ def relocated_variables(relocation: Relocation, overlays: Mapping[Path, Path]) -
         if name == "PATH":
             env[name] = os.pathsep.join(_program_folders(relocation, overlays))
         elif name in _IMPORT_PATHS:
-            entries = value.split(os.pathsep)
-            env[name] = os.pathsep.join(str(_moved(e, relocation, overlays) or e) for e in entries)
+            env[name] = _moved_list(value, relocation, overlays)
         elif name != "HOME" and not name.startswith("GIT_"):
             moved = _moved(value, relocation, overlays)
             if moved and os.path.lexists(moved):
@@ -97,6 +96,11 @@ def _moved(value: str, relocation: Relocation, overlays: Mapping[Path, Path]) ->
     if "node_modules" in real.parts and real.is_relative_to(relocation.origin):
         return relocation.root / real.relative_to(relocation.origin)
     return relocation.moved(real)
+
+
+def _moved_list(value: str, relocation: Relocation, overlays: Mapping[Path, Path]) -> str:
+    entries = [_moved(entry, relocation, overlays) or entry for entry in value.split(os.pathsep)]
+    return os.pathsep.join(map(str, entries))
 
 
 def _program_folders(relocation: Relocation, overlays: Mapping[Path, Path]) -> Iterator[str]:

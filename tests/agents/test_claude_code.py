@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from gptodo_proof import __version__
-from gptodo_proof.install.arming import hook_group
+from gptodo_proof.agents.clients import DEFAULT_CLIENT
 from project import FIXED
 from scripted_model import MODEL_URL, converse, tool
 
@@ -151,6 +151,7 @@ def test_the_plugin_and_the_settings_together_count_once(armed, claude, scratch_
 
 
 def test_the_plugin_is_in_step_with_the_package():
+    hook_group = DEFAULT_CLIENT.hook_group
     hooks = json.loads((REPOSITORY / "hooks" / "hooks.json").read_text())["hooks"]
     assert hooks == {event: [hook_group(event, "--plugin")] for event in ("SessionStart", "Stop")}
     manifest = json.loads((REPOSITORY / ".claude-plugin" / "plugin.json").read_text())

@@ -1,3 +1,4 @@
+import hashlib
 import json
 import shutil
 import sys
@@ -5,9 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from gptodo_proof.install.arming import arm, armed_events, disarm, hook_group, is_armed
+from gptodo_proof.agents.clients import DEFAULT_CLIENT
+from gptodo_proof.install.arming import arm, armed_events, disarm, is_armed
 from gptodo_proof.model.errors import GateError
+from gptodo_proof.store.layout import proof_home
 
+hook_group = DEFAULT_CLIENT.hook_group
 THEIRS = {"hooks": [{"type": "command", "command": "say done"}]}
 FULL = {"model": "é", "hooks": {"Stop": [THEIRS], "PreToolUse": []}, "env": {"A": "}],"}}
 ORIGINALS = [
@@ -67,6 +71,51 @@ def test_disarm_keeps_a_hook_that_was_added_beside_ours(tmp_path):
     file.write_text(json.dumps({"hooks": {"Stop": [group]}}))
     disarm(file)
     assert json.loads(file.read_text()) == {"hooks": {"Stop": [THEIRS]}}
+
+
+def test_an_empty_list_of_the_user_outlasts_later_edits(tmp_path):
+    file = tmp_path / "settings.json"
+    file.write_text('{"model": "a", "hooks": {"Stop": [ ]}}')
+    arm(file)
+    file.write_text(file.read_text().replace('"a"', '"b"'))
+    disarm(file)
+    assert file.read_text() == '{"model": "b", "hooks": {"Stop": [ ]}}'
+
+
+def test_disarm_also_removes_hooks_that_came_with_the_file(tmp_path):
+    file = tmp_path / "settings.json"
+    file.write_text(json.dumps({"model": "a", "hooks": {"Stop": [hook_group("Stop")]}}))
+    arm(file)
+    disarm(file)
+    assert json.loads(file.read_text()) == {"model": "a"}
+
+
+@pytest.mark.parametrize(
+    ("note", "original"),
+    [
+        ({"absent": "folder"}, None),
+        ({"": "{ }"}, "{ }"),
+        ({"hooks": "{ }"}, '{"hooks": { }}'),
+        ({"hooks.Stop": "[ ]"}, '{"hooks": {"Stop": [ ]}}'),
+        ({}, '{"model": "a"}'),
+    ],
+)
+def test_the_note_of_an_earlier_version_is_honoured(tmp_path, note, original):
+    file = tmp_path.resolve() / "client" / "settings.json"
+    file.parent.mkdir()
+    file.write_text(original or "")
+    arm(file)
+    (proof_home() / "armed" / hashlib.sha256(bytes(file)).hexdigest()).write_text(json.dumps(note))
+    disarm(file)
+    assert (file.read_text() if file.parent.exists() else None) == original
+
+
+def test_arm_works_where_its_journal_cannot_be_written(tmp_path, monkeypatch):
+    monkeypatch.setenv("PROOF_HOME", "/dev/null/proof")
+    file = tmp_path / "settings.json"
+    file.write_text('{"model": "a"}')
+    assert arm(file) and disarm(file)
+    assert file.read_text() == '{"model": "a"}'
 
 
 def test_a_linked_file_stays_a_link(tmp_path):

@@ -32,7 +32,7 @@ _CLAIM = "A discount over 100% gives a price of 0"
 def demo(root: UnusedRoot = None) -> int:
     """Watch the real gate refuse a false "done" and close the true fix, in a scratch repo."""
     with tempfile.TemporaryDirectory(prefix="gptodo-proof-demo-") as scratch:
-        shop = _Shop(Path(scratch))
+        shop = _DemoRepo(Path(scratch))
         say("# A shop has a bug, and a task for it. The owner opts the task in.")
         shop.write("pricing.py", _BUG)
         shop.write("tasks/fix-discount.md", _TASK)
@@ -55,13 +55,17 @@ def demo(root: UnusedRoot = None) -> int:
     return 0
 
 
-class _Shop:
+class _DemoRepo:
     """A scratch repository, out of reach of the user's git settings and ledger."""
 
     def __init__(self, scratch: Path) -> None:
         self.root = scratch / "shop"
-        inherited = without_git_variables().items()
-        self.env = {k: v for k, v in inherited if not k.startswith(("GPTODO_", "TASKS_"))} | {
+        self.env = {
+            name: value
+            for name, value in without_git_variables().items()
+            if not name.startswith(("GPTODO_", "TASKS_"))
+        }
+        self.env |= {
             "PATH": os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()]),
             "PROOF_HOME": str(scratch / "ledger"),
             "GIT_CONFIG_GLOBAL": os.devnull,

@@ -1,21 +1,18 @@
 """Installing, examining and removing the hooks."""
 
-import dataclasses
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from gptodo_proof.agents.clients import DEFAULT_CLIENT
 from gptodo_proof.cli.boundary import USAGE
 from gptodo_proof.cli.options import AsJson, Root, UnusedRoot
 from gptodo_proof.cli.output import print_json, say
 from gptodo_proof.gate.project import find_repo
-from gptodo_proof.install import arming as claude_settings
-from gptodo_proof.install import launcher
-from gptodo_proof.install.arming import armed_events, disarm
-from gptodo_proof.install.doctor import diagnose, hook_ailments
-from gptodo_proof.install.installation import set_up, take_down
-from gptodo_proof.install.launcher import install_launcher, path_line, remove_launchers
+from gptodo_proof.install import arming, launcher
+from gptodo_proof.install.doctor import diagnose
+from gptodo_proof.install.installation import SetupResult, set_up, take_down
 from gptodo_proof.model.errors import GateError
 from gptodo_proof.model.findings import Severity
 from gptodo_proof.model.verdict import Verdict
@@ -36,27 +33,28 @@ def init(
 
     Example: `gptodo-proof init --shim`
     """
-    repo = find_repo(root)
-    done = set_up(repo, with_claude=not no_claude)
-    if not done.problems:
-        done.problems += (f"{found.message}\nfix: {found.remedy}" for found in hook_ailments(repo))
+    result = set_up(find_repo(root), clients=[] if no_claude else ["claude"])
     next_command = "" if launcher.launcher_is_first_on_path() else "gptodo-proof shim install"
     if with_shim and next_command:
         file = launcher.install_launcher()
-        done.changes.append(f"Wrote {file}")
+        result.changes.append(f"Wrote {file}")
         next_command = launcher.path_line(file)
 
-    exit_code = USAGE if done.problems else 0
+    exit_code = USAGE if result.problems else 0
     if as_json:
-        print_json({"exit": exit_code, **vars(done), "next": next_command or None})
-        return exit_code
-    say("\n".join(done.changes) or "Nothing to change.")
-    for problem in done.problems:
+        print_json({"exit": exit_code, **result._asdict(), "next": next_command or None})
+    else:
+        _say_set_up(result, next_command, with_shim=with_shim)
+    return exit_code
+
+
+def _say_set_up(result: SetupResult, next_command: str, *, with_shim: bool) -> None:
+    say("\n".join(result.changes) or "Nothing to change.")
+    for problem in result.problems:
         say("\nNot set up: " + problem.replace("\n", "\n  "))
     if next_command:
         how = "add to your shell profile" if with_shim else "run"
         say(f"\nTo make `gptodo close-check` work too, {how}:\n  {next_command}")
-    return exit_code
 
 
 def uninstall(root: Root = None, as_json: AsJson = False) -> int:
@@ -64,7 +62,7 @@ def uninstall(root: Root = None, as_json: AsJson = False) -> int:
 
     Example: `gptodo-proof uninstall`
     """
-    changes = list(take_down(find_repo(root)))
+    changes = take_down(find_repo(root))
     if as_json:
         print_json({"exit": 0, "changes": changes})
         return 0
@@ -81,16 +79,16 @@ def doctor(root: Root = None, as_json: AsJson = False) -> int:
 
     Example: `gptodo-proof doctor`
     """
-    ailments = diagnose(find_repo(root))
-    failing = any(ailment.severity is Severity.ERROR for ailment in ailments)
+    problems = diagnose(find_repo(root))
+    failing = any(problem.severity is Severity.ERROR for problem in problems)
     verdict = Verdict.FAIL if failing else Verdict.PASS
     if as_json:
-        findings = [dataclasses.asdict(ailment) for ailment in ailments]
+        findings = [problem._asdict() for problem in problems]
         print_json({"overall": verdict, "exit": verdict.exit_code, "findings": findings})
         return verdict.exit_code
-    for ailment in ailments:
-        mark = "FAIL" if ailment.severity is Severity.ERROR else "warn"
-        say(f"{mark}  {ailment.message}\nfix: {ailment.remedy}".replace("\n", "\n      "))
+    for problem in problems:
+        mark = "FAIL" if problem.severity is Severity.ERROR else "warn"
+        say(f"{mark}  {problem.message}\nfix: {problem.remedy}".replace("\n", "\n      "))
     if not failing:
         say("The gate is on: git calls it on every commit.")
     return verdict.exit_code
@@ -98,18 +96,18 @@ def doctor(root: Root = None, as_json: AsJson = False) -> int:
 
 Settings = Annotated[
     Path | None,
-    typer.Option(metavar="FILE", help=f"Default: the project's {claude_settings.PROJECT_SETTINGS}"),
+    typer.Option(metavar="FILE", help=f"Default: the project's {DEFAULT_CLIENT.project_settings}"),
 ]
 
 
-def settings_file(settings: Path | None, root: Path | None) -> Path:
+def _settings_file(settings: Path | None, root: Path | None) -> Path:
     if settings:
         return settings.expanduser()
     folder = (root or Path()).resolve()
     if not folder.is_dir():
         raise GateError(f"{folder} is not a folder")
     repo = None if root else Repo.containing(folder)
-    return (repo.root if repo else folder) / claude_settings.PROJECT_SETTINGS
+    return (repo.root if repo else folder) / DEFAULT_CLIENT.project_settings
 
 
 def arm_command(
@@ -123,8 +121,8 @@ def arm_command(
 
     Example: `gptodo-proof arm --settings ~/.claude/settings.json`
     """
-    file = settings_file(settings, root)
-    changed = claude_settings.arm(file, subagents=subagents)
+    file = _settings_file(settings, root)
+    changed = arming.arm(file, subagents=subagents)
     say(f"armed: {file}" if changed else f"armed already: {file}")
     return 0
 
@@ -134,8 +132,9 @@ def disarm_command(settings: Settings = None, root: Root = None) -> int:
 
     Example: `gptodo-proof disarm`
     """
-    file = settings_file(settings, root)
-    say(f"disarmed: {file}" if disarm(file) else f"disarmed already: {file}")
+    file = _settings_file(settings, root)
+    changed = arming.disarm(file)
+    say(f"disarmed: {file}" if changed else f"disarmed already: {file}")
     return 0
 
 
@@ -144,12 +143,13 @@ def status(settings: Settings = None, root: Root = None, as_json: AsJson = False
 
     Example: `gptodo-proof status --json`
     """
-    file = settings_file(settings, root)
-    events = armed_events(file)
+    file = _settings_file(settings, root)
+    events = arming.armed_events(file)
+    armed = DEFAULT_CLIENT.stop_event in events
     if as_json:
-        print_json({"armed": "Stop" in events, "events": events, "settings": str(file), "exit": 0})
+        print_json({"armed": armed, "events": events, "settings": str(file), "exit": 0})
     else:
-        say("armed" if "Stop" in events else "disarmed")
+        say("armed" if armed else "disarmed")
     return 0
 
 
@@ -164,9 +164,10 @@ def install(folder: Folder = None, root: UnusedRoot = None) -> int:
 
     It also refuses `gptodo edit TASK --set state done` for a gated task that does not pass.
     """
-    file = install_launcher(folder)
+    file = launcher.install_launcher(folder)
     say(f"Wrote {file}")
-    if line := path_line(file):
+    line = launcher.path_line(file)
+    if line:
         say(f"It must come before any other gptodo on PATH. Add to your shell profile:\n  {line}")
     return 0
 
@@ -174,7 +175,7 @@ def install(folder: Folder = None, root: UnusedRoot = None) -> int:
 @shim.command()
 def remove(folder: Folder = None, root: UnusedRoot = None) -> int:
     """Delete the launcher."""
-    removed = remove_launchers(folder)
+    removed = launcher.remove_launchers(folder)
     say("\n".join(f"Removed {file}" for file in removed) or "No launcher is installed.")
     return 0
 

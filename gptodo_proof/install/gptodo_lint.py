@@ -5,14 +5,14 @@ from pathlib import Path
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
-from gptodo_proof.install.blocks import read_text, write_text
+from gptodo_proof.install.edits import newline_of, read_text, write_text
 from gptodo_proof.model.errors import FormatError
 
 FIELD = "closeout_checks"
 _KEY = "extra_frontmatter_fields"
 
 
-def whitelist(pyproject: Path) -> bool:
+def allow_field(pyproject: Path) -> bool:
     """Add the field, and say whether it was missing."""
     text = read_text(pyproject)
     document = _parse(pyproject, text)
@@ -35,7 +35,7 @@ def whitelist(pyproject: Path) -> bool:
     return True
 
 
-def remove_from_whitelist(pyproject: Path) -> None:
+def remove_field(pyproject: Path) -> None:
     text = read_text(pyproject)
     document = _parse(pyproject, text)
     table = document.get("tool", {}).get("gptodo", {})
@@ -52,7 +52,7 @@ def remove_from_whitelist(pyproject: Path) -> None:
 
 def _own_table(text: str) -> str:
     table = f'\n[tool.gptodo]\n{_KEY} = ["{FIELD}"]\n'
-    return table.replace("\n", "\r\n") if "\r\n" in text else table
+    return table.replace("\n", newline_of(text))
 
 
 def _parse(pyproject: Path, text: str) -> tomlkit.TOMLDocument:

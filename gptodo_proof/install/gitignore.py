@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from gptodo_proof.install.blocks import block_in, marked, read_text, with_block
+from gptodo_proof.install.edits import block_in, marked_block, read_text, with_block
 from gptodo_proof.install.journal import Journal
 from gptodo_proof.store import layout
 from gptodo_proof.system.checkout import ignore_rules
@@ -40,21 +40,32 @@ def let_proof_in(repo: Repo, journal: Journal) -> list[str]:
     """Returns the files that were changed."""
     changed = []
     for _ in range(_DEEPEST_NESTING):
-        by_folder = defaultdict(list)
-        for path, source in ignored_proof(repo).items():
-            nested = source.startswith(f"{layout.STATE}/")
-            by_folder[source.rpartition("/")[0] if nested else ""].append(path)
-        for folder, paths in by_folder.items():
+        for folder, paths in _ignored_proof_by_folder(repo).items():
             name = f"{folder}/.gitignore".lstrip("/")
             file = inside(repo.root, name)
-            text, exceptions = read_text(file), _exceptions(folder)
-            lines = [*block_in(text).splitlines()[1:-1], *_openings(repo, paths, folder)]
-            lines = [*dict.fromkeys(line for line in lines if line not in exceptions), *exceptions]
-            # At the end, since the last matching line wins.
-            rest = text.replace(block_in(text), "")
-            if journal.write(file, with_block(rest, marked(lines, "proof belongs in git"))):
+            rules = list(_rules_to_reach(repo, paths, folder))
+            if journal.write(file, _with_rules(read_text(file), rules, _exceptions(folder))):
                 changed.append(name)
     return list(dict.fromkeys(changed))
+
+
+def _ignored_proof_by_folder(repo: Repo) -> dict[str, list[str]]:
+    """Keyed by the folder whose .gitignore can overrule the rule; "" is the root."""
+    by_folder = defaultdict(list)
+    for path, source in ignored_proof(repo).items():
+        is_nested = source.startswith(f"{layout.STATE}/")
+        folder = source.rpartition("/")[0] if is_nested else ""
+        by_folder[folder].append(path)
+    return by_folder
+
+
+def _with_rules(text: str, rules: list[str], exceptions: list[str]) -> str:
+    """The last matching line wins, so our block ends the file and the exceptions end the block."""
+    block = block_in(text)
+    earlier_rules = block.splitlines()[1:-1]
+    kept = [rule for rule in dict.fromkeys(earlier_rules + rules) if rule not in exceptions]
+    updated = marked_block(kept + exceptions, "proof belongs in git")
+    return with_block(text.replace(block, ""), updated)
 
 
 def _exceptions(folder: str) -> list[str]:
@@ -66,18 +77,22 @@ def _exceptions(folder: str) -> list[str]:
     return [f"!{pattern}" for pattern in (f"*{layout.MANIFEST_SUFFIX}", *below)]
 
 
-def _openings(repo: Repo, paths: list[str], folder: str) -> Iterator[str]:
+def _rules_to_reach(repo: Repo, paths: list[str], folder: str) -> Iterator[str]:
     """Git never looks into an ignored folder: open it, and ignore its files one by one instead."""
-    chains = [[str(parent) for parent in PurePosixPath(path).parents[-2::-1]] for path in paths]
+    holders = {holder for path in paths for holder in _folders_down_to(path)}
     with _folders_of_future_proof(repo):
-        shut = ignore_rules(
-            repo, sorted({name for chain in chains for name in chain}), tracked_too=True
-        )
-    for chain in chains:
-        if outermost := next((name for name in chain if name in shut), None):
-            relative = f"/{outermost}".removeprefix(f"/{folder}" if folder else "")
+        ignored = ignore_rules(repo, sorted(holders), tracked_too=True)
+    prefix = f"/{folder}" if folder else ""
+    for path in paths:
+        outermost = next((holder for holder in _folders_down_to(path) if holder in ignored), None)
+        if outermost:
+            relative = f"/{outermost}".removeprefix(prefix)
             pattern = relative.translate(_GLOB_ESCAPES).replace(_ANY_TASK, "*")
             yield from (f"!{pattern}/", f"{pattern}/**", f"!{pattern}/**/")
+
+
+def _folders_down_to(path: str) -> list[str]:
+    return [str(parent) for parent in reversed(PurePosixPath(path).parents[:-1])]
 
 
 @contextlib.contextmanager
