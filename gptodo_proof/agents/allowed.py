@@ -38,8 +38,7 @@ class AllowedCommands:
         return plain and (self.root / folder).resolve().is_relative_to(self.root)
 
     def _may_fetch(self, url: str) -> bool:
-        from gptodo_proof.strategies.http_client import is_local, url_problem
-        from gptodo_proof.strategies.server import listening
+        from gptodo_proof.strategies.http_client import is_local, listening, url_problem
 
         base = self.policy.base_url.rstrip("/")
         url = base + url if url.startswith("/") else url

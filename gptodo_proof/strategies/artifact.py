@@ -1,18 +1,16 @@
 """`artifact: PATH`: it exists, is not empty, and matches its digest if one was recorded."""
 
-import dataclasses
 import hashlib
 import os
 import stat
+from dataclasses import replace
 from pathlib import Path
 
 from gptodo_proof.model.evidence import Evidence, Outcome
-from gptodo_proof.model.findings import Code
+from gptodo_proof.model.findings import Code, Problem
 from gptodo_proof.strategies.context import RunContext
 
 CONFIDENCE = 0.6  # that a file is there says little about what is in it
-
-Refusal = tuple[Code, str, str]  # with its reason and remedy
 
 
 def judge(evidence: Evidence, context: RunContext) -> Outcome:
@@ -25,27 +23,32 @@ def judge(evidence: Evidence, context: RunContext) -> Outcome:
     try:
         found = _inspect(path, name, evidence.sha256)
     except (FileNotFoundError, NotADirectoryError):
-        found = Code.ARTIFACT_MISSING, f"{name} does not exist", "create it, or correct the path"
+        found = Problem(
+            Code.ARTIFACT_MISSING, f"{name} does not exist", "create it, or correct the path"
+        )
     except OSError as error:
-        found = Code.ARTIFACT_MISSING, f"cannot read {name}: {error.strerror}", "make it readable"
-    if isinstance(found, str):
-        note = "git does not carry this artifact; it was checked on disk" if local else ""
-        return dataclasses.replace(outcome, output=found, note=note)
-    return dataclasses.replace(outcome, code=found[0], reason=found[1], remedy=found[2])
+        found = Problem(
+            Code.ARTIFACT_MISSING, f"cannot read {name}: {error.strerror}", "make it readable"
+        )
+    if isinstance(found, Problem):
+        return replace(outcome, code=Code(found.code), reason=found.message, remedy=found.remedy)
+    note = "git does not carry this artifact; it was checked on disk" if local else ""
+    return replace(outcome, output=found, note=note)
 
 
 def locate(evidence: Evidence, context: RunContext) -> tuple[Path, bool]:
     """Where to look for the artifact, and whether git will not carry it."""
     named = Path(evidence.cwd, os.path.expanduser(evidence.path))  # noqa: PTH111 (never raises)
-    relative = site_path(named, context)
+    relative = project_path(named, context)
     if relative is None or _ignored(relative, context):
         return context.origin / named, True
     return context.root / relative, False
 
 
-def site_path(named: Path, context: RunContext) -> Path | None:
-    """Where `named` leads, relative to `site.root` with links resolved. None if out of it."""
-    root, origin = context.root.resolve(), context.origin.resolve()
+def project_path(named: Path, context: RunContext) -> Path | None:
+    """Where `named` leads, relative to `context.root` with links resolved. None if out of it."""
+    root = context.root.resolve()
+    origin = context.origin.resolve()
     if named.is_absolute():
         top = next((up for up in named.parents if Path(os.path.realpath(up)) == origin), None)
         named = named.relative_to(top) if top else named
@@ -65,26 +68,32 @@ def _ignored(relative: Path, context: RunContext) -> bool:
     return bool(context.repo.ignored(names))
 
 
-def _inspect(path: Path, name: str, sha256: str) -> str | Refusal:
+def _inspect(path: Path, name: str, sha256: str) -> str | Problem:
     """What was found, or why it will not do."""
     about = path.stat()
     if stat.S_ISDIR(about.st_mode):
         if sha256:
-            return Code.BAD_EVIDENCE, f"{name} is a folder, which has no sha256", "name a file"
+            return Problem(
+                Code.BAD_EVIDENCE, f"{name} is a folder, which has no sha256", "name a file"
+            )
         if not _holds_content(path):
-            return Code.ARTIFACT_EMPTY, f"{name} holds no file with content", "produce it again"
+            return Problem(
+                Code.ARTIFACT_EMPTY, f"{name} holds no file with content", "produce it again"
+            )
         return "a folder with content"
     if not stat.S_ISREG(about.st_mode):
-        return Code.ARTIFACT_EMPTY, f"{name} is not a regular file", "name a file or a folder"
+        return Problem(
+            Code.ARTIFACT_EMPTY, f"{name} is not a regular file", "name a file or a folder"
+        )
     if not about.st_size:
-        return Code.ARTIFACT_EMPTY, f"{name} is empty", "produce it again"
+        return Problem(Code.ARTIFACT_EMPTY, f"{name} is empty", "produce it again")
     if not sha256:
         return f"{about.st_size} bytes"
     with path.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
     if digest != sha256.lower():
         reason = f"{name} has changed: its sha256 is {digest[:12]}, not {sha256[:12]}"
-        return Code.ARTIFACT_CHANGED, reason, "restore it, or record the packet again"
+        return Problem(Code.ARTIFACT_CHANGED, reason, "restore it, or record the packet again")
     return f"{about.st_size} bytes, sha256 {digest}"
 
 

@@ -1,22 +1,20 @@
 """Text as people save it, and back to the same bytes."""
 
-import codecs
-from dataclasses import dataclass
+from typing import NamedTuple
 
-# UTF-32 comes first: its little-endian mark begins with UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-)
+# The library's own ranking is statistical: it takes some UTF-8 with an emoji for UTF-16. So of the
+# encodings that it finds possible, these come first, in this order.
+_PREFERRED = ["utf_8", "cp1252", "latin_1"]
+_ENCODINGS = [*_PREFERRED, "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+# Every second byte of UTF-16 is unprintable in the others, which the library scores as 4.
+_TOO_MESSY = 3.5
+_SAMPLE = 64  # characters that are scored; all bytes must decode
+_BYTE_ORDERS = {"utf_16": ("utf_16_le", "utf_16_be"), "utf_32": ("utf_32_le", "utf_32_be")}
 
 
-@dataclass(frozen=True)
-class Decoded:
+class Decoded(NamedTuple):
     text: str
-    encoding: str
+    encoding: str  # with its byte order
     mark: bytes = b""
 
     def encode(self, text: str) -> bytes:
@@ -25,17 +23,29 @@ class Decoded:
 
 
 def decode(data: bytes) -> Decoded:
-    mark, encoding = next((row for row in _MARKS if data.startswith(row[0])), (b"", "utf-8"))
-    if not mark and b"\0" in data[:2]:  # UTF-16 without a mark, starting with ASCII
-        encoding = "utf-16-le" if data[0] else "utf-16-be"
-    body = data[len(mark) :]
-    for attempt in (encoding, "cp1252"):
-        try:
-            return Decoded(body.decode(attempt), attempt, mark)
-        except UnicodeDecodeError:
-            if encoding != "utf-8":  # a wide encoding cut short: most of it still reads
-                return Decoded(body.decode(encoding, errors="replace"), encoding, mark)
-    return Decoded(body.decode("latin-1"), "latin-1", mark)
+    """Of bytes that are no text, such as a file that was cut short, only the ASCII is kept."""
+    from charset_normalizer import from_bytes  # slow to load, and not every command reads a file
+
+    matches = from_bytes(
+        data,
+        cp_isolation=_ENCODINGS,
+        threshold=_TOO_MESSY,
+        steps=1,
+        chunk_size=_SAMPLE,
+        preemptive_behaviour=False,  # a task may quote a line such as `charset=latin-1`
+    )
+    match = min(matches, key=lambda match: _preference(match.encoding), default=None)
+    if match is None:
+        return Decoded(data.replace(b"\0", b"").decode("ascii", errors="ignore"), "ascii")
+    if not match.bom:
+        return Decoded(str(match), match.encoding)
+    orders = _BYTE_ORDERS.get(match.encoding, (match.encoding,))
+    encoding = next(order for order in orders if data.startswith("\ufeff".encode(order)))
+    return Decoded(str(match), encoding, mark="\ufeff".encode(encoding))
+
+
+def _preference(encoding: str) -> int:
+    return _PREFERRED.index(encoding) if encoding in _PREFERRED else len(_PREFERRED)
 
 
 def line_of(text: str, offset: int) -> int:

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from gptodo_proof.model.policy import Policy
 from gptodo_proof.model.task import Task
@@ -13,15 +14,21 @@ from gptodo_proof.text.encoding import decode
 from gptodo_proof.trackers.front_matter import read_front_matter
 from gptodo_proof.trackers.task_file import parse_task
 
-Wordings = dict[Task, frozenset[str]]
+_Words = frozenset[str]  # of a task's body
+_Versions = dict[Task, _Words]
 
-_SIMILAR = 0.6  # the share of their words that two bodies must have in common
-# Surest first: a name that two versions share, and how alike their bodies must then be.
-_SIGNS: tuple[tuple[Callable[[Task], str], float], ...] = (
-    (lambda task: task.id, 0),
-    (lambda task: task.stem, 0),
-    (lambda task: task.title, 0),
-    (lambda task: "any", _SIMILAR),
+
+class _SignOfMove(NamedTuple):
+    name_of: Callable[[Task], str]  # what both versions must share
+    least_similarity: float = 0  # the share of their words that they must have in common
+
+
+# Surest first. The last one pairs tasks by their bodies alone.
+_SIGNS = (
+    _SignOfMove(lambda task: task.id),
+    _SignOfMove(lambda task: task.stem),
+    _SignOfMove(lambda task: task.title),
+    _SignOfMove(lambda task: "any", least_similarity=0.6),
 )
 
 
@@ -32,68 +39,41 @@ class TaskChange:
 
 
 def task_changes(before: Tree, after: Tree, policy: Policy) -> list[TaskChange]:
-    old, new = _documents(before), _documents(after)
+    old = _documents(before)
+    new = _documents(after)
     changed = [path for path in new if new[path] != old.get(path) and is_task(path, policy)]
-    removed = [path for path in old if path not in new and is_task(path, policy)]
-    former = _read(before, (path for path in changed if path in old))
-    present, gone = _read(after, changed), _read(before, removed)
+    present = _read(after, changed)
+    replaced = _read(before, old.keys() & changed)
+    gone = _read(before, [path for path in old if path not in new and is_task(path, policy)])
 
     # A move may cross the edge of the task folders, in either direction.
-    def done_outside(tree: Tree, paths: Iterable[str]) -> Wordings:
-        found = _read(tree, sorted(path for path in paths if not is_task(path, policy)))
-        return {task: words for task, words in found.items() if task.is_done(policy.done_states)}
+    came_in: _Versions = {}
+    if len(present) > len(replaced):
+        came_in = _done_outside(before, old.keys() - new.keys(), policy)
+    origins = _trace_moves(gone | came_in, _arrivals(present, replaced, gone))
+    if gone:
+        went_out = _done_outside(after, new.keys() - old.keys(), policy)
+        origins |= _trace_moves(_without(gone, origins.values()), went_out)
 
-    came_in = done_outside(before, old.keys() - new.keys()) if len(present) > len(former) else {}
-    went_out = done_outside(after, new.keys() - old.keys()) if gone else {}
-
-    at_path = {task.path: task for task in former}
-    namesakes = defaultdict(list)
-    for task, words in gone.items():
-        namesakes[task.id].append(words)
-    arrivals = {
-        task: words
-        for task, words in present.items()
-        if (was := at_path.get(task.path)) is None
-        or was.id != task.id
-        or _overwrites(words, former[was], namesakes[task.id])
-    }
-    origins = trace_moves(gone | came_in, arrivals)
-    taken = set(origins.values())
-    origins |= trace_moves({task: gone[task] for task in gone if task not in taken}, went_out)
-
-    def origin(task: Task) -> Task | None:
-        # A done task that is moved over an open one does not lend it its state.
-        was, moved = at_path.get(task.path), origins.get(task)
-        return was if was and was.gated and not was.is_done(policy.done_states) else moved or was
-
-    changes = [TaskChange(origin(task), task) for task in dict.fromkeys([*present, *origins])]
-    paired = {change.before for change in changes}
-    return changes + [TaskChange(task, None) for task in gone if task not in paired]
+    changes = _paired([*present, *origins], replaced, origins, policy)
+    deleted = _without(gone, [change.before for change in changes])
+    return changes + [TaskChange(task, None) for task in deleted]
 
 
 def earlier_version(task: Task, before: Tree, after: Tree, policy: Policy) -> Task | None:
     """What `task` of `after` was in `before`."""
-    if (data := before.read(task.path)) is not None:
+    data = before.read(task.path)
+    if data is not None:
         return parse_task(task.path, data)
     old = before.find(policy.task_dirs, TASK_SUFFIXES)
     new = after.find(policy.task_dirs, TASK_SUFFIXES) if old else {}
-    if not (gone := sorted(old.keys() - new.keys())):
+    gone = sorted(old.keys() - new.keys())
+    if not gone:
         return None
     # The other newcomers take part, so that none is given an origin that is another's.
     others = _read(after, sorted(new.keys() - old.keys() - {task.path}))
-    arrivals = others | {task: words_of(after.read(task.path) or b"")}
-    return trace_moves(_read(before, gone), arrivals).get(task)
-
-
-def _overwrites(
-    words: frozenset[str], replaced: frozenset[str], namesakes: Iterable[frozenset[str]]
-) -> bool:
-    """Whether a changed file is a namesake that was moved here, rather than an edit."""
-    return any(similarity(words, other) >= similarity(words, replaced) for other in namesakes)
-
-
-def _read(tree: Tree, paths: Iterable[str]) -> Wordings:
-    return {parse_task(path, data): words_of(data) for path, data in tree.read_all(paths).items()}
+    arrivals = others | {task: _words_of(after.read(task.path) or b"")}
+    return _trace_moves(_read(before, gone), arrivals).get(task)
 
 
 def _documents(tree: Tree) -> dict[str, str]:
@@ -103,40 +83,96 @@ def _documents(tree: Tree) -> dict[str, str]:
     else:
         ids = {path: entry.oid for path, entry in tree.listing().items()}
     return {
-        p: oid for p, oid in ids.items() if p.lower().endswith(TASK_SUFFIXES) and not is_ours(p)
+        path: oid
+        for path, oid in ids.items()
+        if path.lower().endswith(TASK_SUFFIXES) and not is_ours(path)
     }
 
 
-def trace_moves(gone: Wordings, arrived: Wordings) -> dict[Task, Task]:
+def _read(tree: Tree, paths: Iterable[str]) -> _Versions:
+    return {parse_task(path, data): _words_of(data) for path, data in tree.read_all(paths).items()}
+
+
+def _done_outside(tree: Tree, paths: Iterable[str], policy: Policy) -> _Versions:
+    """The done tasks among those of `paths` that lie outside the task folders."""
+    found = _read(tree, sorted(path for path in paths if not is_task(path, policy)))
+    return {task: words for task, words in found.items() if task.is_done(policy.done_states)}
+
+
+def _without(versions: _Versions, tasks: Iterable[Task | None]) -> _Versions:
+    left_out = set(tasks)
+    return {task: words for task, words in versions.items() if task not in left_out}
+
+
+def _arrivals(present: _Versions, replaced: _Versions, gone: _Versions) -> _Versions:
+    """The changed tasks that may have been moved to their path, rather than edited there."""
+    at_path = {task.path: task for task in replaced}
+    namesakes = defaultdict(list)
+    for task, words in gone.items():
+        namesakes[task.id].append(words)
+
+    def is_edit(task: Task, words: _Words) -> bool:
+        was = at_path.get(task.path)
+        if was is None or was.id != task.id:
+            return False
+        likeness = _similarity(words, replaced[was])
+        return all(_similarity(words, other) < likeness for other in namesakes[task.id])
+
+    return {task: words for task, words in present.items() if not is_edit(task, words)}
+
+
+def _paired(
+    tasks: list[Task], replaced: _Versions, origins: dict[Task, Task], policy: Policy
+) -> list[TaskChange]:
+    at_path = {task.path: task for task in replaced}
+    changes = []
+    for task in dict.fromkeys(tasks):
+        was = at_path.get(task.path)
+        # Moving a done task's file over an open task still counts as closing that task.
+        if was and was.gated and not was.is_done(policy.done_states):
+            changes.append(TaskChange(was, task))
+        else:
+            changes.append(TaskChange(origins.get(task, was), task))
+    return changes
+
+
+def _trace_moves(gone: _Versions, arrived: _Versions) -> dict[Task, Task]:
     """The origin of each arrival that has one. No task is the origin of two."""
     origins: dict[Task, Task] = {}
     free = dict(gone)
-    for sign, least in _SIGNS:
-        named = defaultdict(list)
-        for old, words in free.items():
-            if sign(old):
-                named[sign(old).casefold()].append((old, words))
-        pairs = [
-            ((old.stem == new.stem, alike, old.states == new.states), old, new)
-            for new, words in arrived.items()
-            if new not in origins
-            for old, old_words in named[sign(new).casefold()]
-            if (alike := similarity(words, old_words)) >= least
-        ]
-        for _, old, new in sorted(pairs, key=lambda pair: pair[0], reverse=True):
+    for sign in _SIGNS:
+        for old, new in _possible_moves(sign, free, _without(arrived, origins)):
             if old in free and new not in origins:
                 origins[new] = old
                 del free[old]
     return origins
 
 
-def similarity(one: frozenset[str], other: frozenset[str]) -> float:
+def _possible_moves(
+    sign: _SignOfMove, gone: _Versions, arrived: _Versions
+) -> list[tuple[Task, Task]]:
+    """Each old and new task that share the sign, likeliest pair first."""
+    by_name = defaultdict(list)
+    for old, words in gone.items():
+        if sign.name_of(old):
+            by_name[sign.name_of(old).casefold()].append((old, words))
+    ranks = {}
+    for new, words in arrived.items():
+        for old, old_words in by_name[sign.name_of(new).casefold()]:
+            similarity = _similarity(words, old_words)
+            if similarity >= sign.least_similarity:
+                ranks[old, new] = (old.stem == new.stem, similarity, old.states == new.states)
+    return sorted(ranks, key=lambda pair: ranks[pair], reverse=True)
+
+
+def _similarity(one: _Words, other: _Words) -> float:
     shared = len(one & other)
     return shared / (len(one) + len(other) - shared) if shared else 0
 
 
-def words_of(data: bytes) -> frozenset[str]:
+def _words_of(data: bytes) -> _Words:
     """Of the body, since all front matter looks alike; failing that, the whole as one word."""
     text = decode(data).text
     front = read_front_matter(text)
-    return frozenset(re.findall(r"\w+", text[front.end if front else 0 :]) or [text])
+    body = text[front.end :] if front else text
+    return frozenset(re.findall(r"\w+", body) or [text])

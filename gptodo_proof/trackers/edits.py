@@ -3,16 +3,23 @@
 import json
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import yaml
 
 from gptodo_proof.model.errors import FormatError
 from gptodo_proof.model.task import PACKET_CHECK
 from gptodo_proof.text.encoding import Decoded, decode, line_of
-from gptodo_proof.trackers.front_matter import Field, key_name, normalised, read_front_matter
+from gptodo_proof.trackers.front_matter import YamlField, key_name, normalised, read_front_matter
 from gptodo_proof.trackers.table import STATE_KEYS
 from gptodo_proof.trackers.task_file import CHECK_KEYS, LABEL, items, parse_task
 from gptodo_proof.trackers.tracker import Tracker
+
+
+class _YamlValue(NamedTuple):
+    node: yaml.Node | None  # None where the field is not valid YAML
+    start: int
+    end: int
 
 
 def with_state(path: str, data: bytes, state: str) -> bytes:
@@ -24,12 +31,8 @@ def with_state(path: str, data: bytes, state: str) -> bytes:
         text = _with_line(text, f"state: {state}")
     # From the end, so that the offsets of a repeated key still hold.
     for field in reversed([field for field in present if field.key == present[0].key]):
-        _, start, end = _value(text, field)
-        old = text[start:end]
-        quote = old[0] if old.startswith(("'", '"')) else ""
-        word = old.strip("'\"")
-        spelt = state.upper() if word.isupper() else state.title() if word[:1].isupper() else state
-        text = _replaced(text, start, end, f"{quote}{spelt}{quote}")
+        value = _value(text, field)
+        text = _replaced(text, value, _spelt_like(text[value.start : value.end], state))
     edited = decoded.encode(text)
     if not parse_task(path, edited).is_done((state.casefold(),)):
         raise FormatError(f"{path}: cannot set the state safely; set it to {state} by hand")
@@ -38,7 +41,8 @@ def with_state(path: str, data: bytes, state: str) -> bytes:
 
 def with_checks(path: str, data: bytes, checks: Sequence[str], tracker: Tracker) -> bytes:
     """Add those of `checks` that the task lacks, in the form that its tracker keeps."""
-    decoded, before = _editable(path, data), parse_task(path, data)
+    decoded = _editable(path, data)
+    before = parse_task(path, data)
     text = decoded.text
     for check in dict.fromkeys(checks):
         if check in before.checks:
@@ -58,32 +62,47 @@ def with_checks(path: str, data: bytes, checks: Sequence[str], tracker: Tracker)
 def _editable(path: str, data: bytes) -> Decoded:
     decoded = decode(data)
     if decoded.encode(decoded.text) != data:
-        raise FormatError(f"{path}: is not valid {decoded.encoding}; save it again as UTF-8")
-    if (front := read_front_matter(decoded.text)) and front.flaw:
+        raise FormatError(f"{path}: is not valid text; save it again as UTF-8")
+    front = read_front_matter(decoded.text)
+    if front and front.flaw:
         raise FormatError(f"{path}:{line_of(decoded.text, front.start)}: {front.flaw}")
     return decoded
 
 
-def _fields(text: str, *keys: str) -> list[Field]:
+def _spelt_like(old: str, state: str) -> str:
+    """`state` with the quotes and the letter case of `old`."""
+    quote = old[0] if old.startswith(("'", '"')) else ""
+    word = old.strip("'\"")
+    if word.isupper():
+        state = state.upper()
+    elif word[:1].isupper():
+        state = state.title()
+    return f"{quote}{state}{quote}"
+
+
+def _fields(text: str, *keys: str) -> list[YamlField]:
     front = read_front_matter(text)
     return front.named(*keys) if front else []
 
 
 def _with_item(text: str, keys: Sequence[str], item: str) -> str:
-    field = next(iter(_fields(text, *keys)), None)
-    if field is None:
+    """Add `item` to the list under one of `keys`, in the style of that list."""
+    fields = _fields(text, *keys)
+    if not fields:
         return _with_line(text, f"{keys[0]}: [{_scalar(item)}]")
-    node, start, end = _value(text, field)
-    if isinstance(node, yaml.SequenceNode) and node.value:
-        last = field.start + node.value[-1].end_mark.index
-        if node.flow_style:
+    field = fields[0]
+    value = _value(text, field)
+    if isinstance(value.node, yaml.SequenceNode) and value.node.value:
+        last = field.start + value.node.value[-1].end_mark.index
+        if value.node.flow_style:
             return f"{text[:last]}, {_scalar(item)}{text[last:]}"
-        return _with_block_item(text, start, last, item)
-    if node is None and (dash := re.compile(r"[^\r\n]*[\r\n]\s*-").match(text, end, field.end)):
+        return _with_block_item(text, value.start, last, item)
+    dash = re.compile(r"[^\r\n]*[\r\n]\s*-").match(text, value.end, field.end)
+    if value.node is None and dash:  # a block list that is not valid YAML, as with `- @ada`
         *_, last_item = re.compile(r"[\r\n][ \t]*[^\s#]").finditer(text, field.start, field.end)
         return _with_block_item(text, dash.end() - 1, last_item.end(), item)
     listed = ", ".join(map(_scalar, [*items(field.value), item]))
-    return _replaced(text, start, end, f"[{listed}]")
+    return _replaced(text, value, f"[{listed}]")
 
 
 def _with_block_item(text: str, first_dash: int, end: int, item: str) -> str:
@@ -95,32 +114,42 @@ def _with_block_item(text: str, first_dash: int, end: int, item: str) -> str:
 
 
 def _with_line(text: str, line: str) -> str:
-    front, newline = read_front_matter(text), _newline(text)
+    front = read_front_matter(text)
+    newline = _newline(text)
     if front is None:
         return newline.join(["---", line, "---", text])
     indent = re.search(r"[\r\n]( *)[^\s#]", text[front.start : front.end])
     return f"{text[: front.end]}{indent[1] if indent else ''}{line}{newline}{text[front.end :]}"
 
 
-def _value(text: str, field: Field) -> tuple[yaml.Node | None, int, int]:
+def _value(text: str, field: YamlField) -> _YamlValue:
     """A field's value and its place. Where YAML cannot say, that is the rest of the key's line."""
     lines = normalised(text[field.start : field.end])
+    node = _node_under(field.key, lines)
+    if node is not None:
+        start = node.start_mark.index
+        end = max(start, len(lines[: node.end_mark.index].rstrip()))
+        return _YamlValue(node, field.start + start, field.start + end)
+    rest = re.search(r":[ \t]*([^\r\n#]*)", lines)
+    if rest is None:
+        return _YamlValue(None, field.start, field.start)
+    start = field.start + rest.start(1)
+    return _YamlValue(None, start, start + len(rest[1].rstrip()))
+
+
+def _node_under(key: str, lines: str) -> yaml.Node | None:
     try:
         mapping = yaml.compose(lines, Loader=yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError):
-        mapping = None
-    for key, node in mapping.value if isinstance(mapping, yaml.MappingNode) else ():
-        if key_name(key.value) == field.key:
-            end = max(node.start_mark.index, len(lines[: node.end_mark.index].rstrip()))
-            return node, field.start + node.start_mark.index, field.start + end
-    rest = re.search(r":[ \t]*([^\r\n#]*)", lines)
-    start = field.start + (rest.start(1) if rest else 0)
-    return None, start, start + len(rest[1].rstrip() if rest else "")
+        return None
+    if not isinstance(mapping, yaml.MappingNode):
+        return None
+    return next((node for name, node in mapping.value if key_name(name.value) == key), None)
 
 
-def _replaced(text: str, start: int, end: int, value: str) -> str:
-    space = " " if text[start - 1] == ":" else ""
-    return f"{text[:start]}{space}{value}{text[end:]}"
+def _replaced(text: str, old: _YamlValue, new: str) -> str:
+    space = " " if text[old.start - 1] == ":" else ""
+    return f"{text[: old.start]}{space}{new}{text[old.end :]}"
 
 
 def _scalar(item: str) -> str:

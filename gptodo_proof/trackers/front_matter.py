@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 from frontmatter.default_handlers import YAMLHandler
@@ -26,26 +25,25 @@ _LOOKALIKES = str.maketrans("\xa0\ufeff\u200b\u2028\u2029\x85\0", "       ")
 _QUOTES = "\"'“”‘’"
 
 
-@dataclass(frozen=True)
-class Field:
+class YamlField(NamedTuple):
     key: str  # lower case, with underscores
     value: Any  # text, or lists and dicts of text
     start: int  # where its lines are in the file
     end: int
 
 
-@dataclass(frozen=True)
-class FrontMatter:
-    fields: tuple[Field, ...]  # a repeated key appears twice
+class FrontMatter(NamedTuple):
+    fields: tuple[YamlField, ...]  # a repeated key appears twice
     start: int  # between the fences
     end: int
     flaw: str = ""  # why the fields may be incomplete
 
-    def named(self, *keys: str) -> list[Field]:
+    def named(self, *keys: str) -> list[YamlField]:
         return [field for key in keys for field in self.fields if field.key == key]
 
 
 def normalised(text: str) -> str:
+    """With a plain space for each character that only looks like one."""
     return text if text.isascii() and "\0" not in text else text.translate(_LOOKALIKES)
 
 
@@ -54,45 +52,56 @@ def read_front_matter(text: str) -> FrontMatter | None:
     opening = _OPENING.match(text)
     if opening is None:
         return None
-    start, flaw = opening.end(), ""
+    start = opening.end()
+    flaw = ""
     try:
         block = _HANDLER.split(text[opening.start(1) :])[0]
     except ValueError:
         block = _HEADING.split(text[start:], 1)[0]
         flaw = "the front matter is never closed by a `---` line"
-    if len(block) > LARGEST:
-        flaw = f"the front matter is larger than {LARGEST >> 10} KB"
-    elif block.count(":") > MOST_KEYS and len(_KEY.findall(block)) > MOST_KEYS:
-        flaw = f"the front matter has more than {MOST_KEYS} keys"
-    flaw = flaw or _past_limits(block)
+    flaw = _too_large(block) or flaw or _too_complex(block)
     fields = _fields(block[:LARGEST], start, use_yaml=not flaw)
     return FrontMatter(tuple(fields), start, start + len(block), flaw)
 
 
-def _fields(block: str, offset: int, *, use_yaml: bool) -> Iterator[Field]:
-    """Each key from the whole document where that is sound, else from its own lines."""
+def _too_large(block: str) -> str:
+    if len(block) > LARGEST:
+        return f"the front matter is larger than {LARGEST >> 10} KB"
+    if block.count(":") > MOST_KEYS and len(_KEY.findall(block)) > MOST_KEYS:
+        return f"the front matter has more than {MOST_KEYS} keys"
+    return ""
+
+
+def _fields(block: str, offset: int, *, use_yaml: bool) -> Iterator[YamlField]:
+    """Each value comes from the whole block as YAML, else its own lines as YAML, else by eye."""
+
+    def load(source: str) -> dict[str, Any]:
+        return _load_mapping(source) if use_yaml else {}
+
     found = list(_KEY.finditer(block))
     keys = [key_name(match[1]) for match in found]
-    whole = _load(block) if use_yaml else {}
+    whole = load(block)
     for key in whole.keys() - set(keys):  # indented, or in a flow mapping
-        yield Field(key, whole[key], offset, offset + len(block))
+        yield YamlField(key, whole[key], offset, offset + len(block))
+    has_repeats = len(set(keys)) < len(keys)  # of which YAML would keep only the last
     ends = [match.start() for match in found[1:]] + [len(block)]
-    repeats = len(set(keys)) < len(keys)
     for key, match, end in zip(keys, found, ends, strict=False):
-        lines = block[match.start() : end]
-        source = whole if key in whole and not repeats else _load(lines) if use_yaml else {}
-        value = source[key] if key in source else _read_by_eye(block[match.end() : end])
-        yield Field(key, value, offset + match.start(), offset + end)
+        loaded = whole
+        if has_repeats or key not in whole:
+            loaded = load(block[match.start() : end])
+        value = loaded[key] if key in loaded else _read_by_eye(block[match.end() : end])
+        yield YamlField(key, value, offset + match.start(), offset + end)
 
 
 def key_name(key: object) -> str:
     return str(key).strip().lower().replace("-", "_").replace(" ", "_")
 
 
-def _load(block: str) -> dict[str, Any]:
+def _load_mapping(block: str) -> dict[str, Any]:
     """The base loader leaves merge keys alone, but a tracker's reads `<<: {state: done}`."""
     found: dict[str, Any] = {}
-    pending, seen = [load_value(block)], set()
+    pending = [load_value(block)]
+    seen = set()
     while pending:
         loaded = pending.pop()
         if isinstance(loaded, dict) and id(loaded) not in seen:
@@ -106,22 +115,26 @@ def _load(block: str) -> dict[str, Any]:
 def load_value(source: str) -> Any:
     """None if `source` is not valid YAML."""
     try:
-        return None if _past_limits(source) else _HANDLER.load(source, Loader=_LOADER)
+        return None if _too_complex(source) else _HANDLER.load(source, Loader=_LOADER)
     except yaml.YAMLError:
         return None
 
 
-def _past_limits(block: str) -> str:
+def _too_complex(block: str) -> str:
     """Checked on the event stream: building a very deep document would overflow the C stack."""
-    if sum(map(block.count, "[{:?*")) + block.count("- ") <= DEEPEST:
+    openers = sum(block.count(opener) for opener in ("[", "{", ":", "?", "*", "- "))
+    if openers <= DEEPEST:
         return ""
     too_deep = f"the front matter nests deeper than {DEEPEST} levels"
     depth = aliases = 0
     try:
         for event in yaml.parse(block, Loader=_LOADER):
-            depth += isinstance(event, yaml.CollectionStartEvent)
-            depth -= isinstance(event, yaml.CollectionEndEvent)
-            aliases += isinstance(event, yaml.AliasEvent)
+            if isinstance(event, yaml.CollectionStartEvent):
+                depth += 1
+            elif isinstance(event, yaml.CollectionEndEvent):
+                depth -= 1
+            elif isinstance(event, yaml.AliasEvent):
+                aliases += 1
             if depth > DEEPEST:
                 return too_deep
             if aliases > MOST_ALIASES:

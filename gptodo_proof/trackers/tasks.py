@@ -17,6 +17,8 @@ from gptodo_proof.system.git import Repo
 from gptodo_proof.system.trees import Tree
 from gptodo_proof.trackers.task_file import parse_task
 
+_LINKS_NOTE = "task-links"  # hooks/pre-commit knows this name
+
 
 class UnknownTask(GateError):
     """No task goes by that name."""
@@ -24,7 +26,9 @@ class UnknownTask(GateError):
 
 def _stamps(tree: Tree, folders: Iterable[str]) -> dict[str, str]:
     found = tree.find(folders, TASK_SUFFIXES)
-    return {p: stamp for p, stamp in found.items() if not is_ours(p)} if "." in folders else found
+    if "." not in folders:
+        return found
+    return {path: stamp for path, stamp in found.items() if not is_ours(path)}
 
 
 def all_tasks(tree: Tree, folders: tuple[str, ...]) -> list[Task]:
@@ -45,15 +49,12 @@ def task_names(tree: Tree, folders: tuple[str, ...]) -> dict[str, list[str]]:
 def find_task(tree: Tree, folders: tuple[str, ...], name: str) -> Task:
     """The task with this path, file stem or id, in any letter case."""
     names = task_names(tree, folders)
-    matches = _by_path(tree, folders, name, names)
-    if not matches:
-        wanted = _folded(name).removesuffix(".md")
-        matches = [path for path, known in names.items() if wanted in known]
-        matches = matches or [path for path in names if _folded(path) == f"{wanted}.md"]
+    matches = _by_path(tree, folders, name, names) or _by_name(name, names)
     if len(matches) > 1:
         listed = "".join(f"\n  {path}" for path in sorted(matches))
         raise GateError(f'"{name}" names {len(matches)} tasks; give the path of one:{listed}')
-    if not matches or (data := tree.read(matches[0])) is None:
+    data = tree.read(matches[0]) if matches else None
+    if data is None:
         hint = _unlisted(tree, name, names) or _suggestion(name, names, folders)
         raise UnknownTask(f'no task is named "{name}"; {hint}')
     return parse_task(matches[0], data)
@@ -62,15 +63,26 @@ def find_task(tree: Tree, folders: tuple[str, ...], name: str) -> Task:
 def _by_path(
     tree: Tree, folders: tuple[str, ...], name: str, names: dict[str, list[str]]
 ) -> list[str]:
-    if "/" not in name and not name.lower().endswith(TASK_SUFFIXES):
-        return []
+    """A path may start at the current folder, the root, or a task folder."""
     root = tree.repo.root
-    for start in (Path.cwd(), root, *(root / folder for folder in folders if "/" in name)):
+    starts = [Path.cwd(), root]
+    if "/" in name:
+        starts += [root / folder for folder in folders]
+    elif not name.lower().endswith(TASK_SUFFIXES):
+        return []
+    for start in starts:
         place = (start / name).parent.resolve() / Path(name).name
         path = os.path.relpath(place, root)
-        if found := [spelling for spelling in (path, f"{path}.md") if spelling in names]:
-            return found[:1]
+        for spelling in (path, f"{path}.md"):
+            if spelling in names:
+                return [spelling]
     return []
+
+
+def _by_name(name: str, names: dict[str, list[str]]) -> list[str]:
+    wanted = _folded(name).removesuffix(".md")
+    matches = [path for path, known in names.items() if wanted in known]
+    return matches or [path for path in names if _folded(path) == f"{wanted}.md"]
 
 
 def _unlisted(tree: Tree, name: str, names: dict[str, list[str]]) -> str:
@@ -98,16 +110,17 @@ def _folded(name: str) -> str:
     return unicodedata.normalize("NFC", name.casefold())
 
 
-_NOTE = "task-links"  # hooks/pre-commit knows this name
-
-
 def note_task_links(repo: Repo, folders: tuple[str, ...]) -> None:
-    files = (repo.root / path for path in unignored_files(repo, folders))
-    links = (file for file in files if file.suffix.lower() in TASK_SUFFIXES and file.is_symlink())
-    targets = {os.path.relpath(os.path.realpath(link), repo.root) for link in links}
-    inside = sorted(t for t in targets if t.split("/")[0] != ".." and "\n" not in t)
-    note = repo.local_state / _NOTE
-    if inside:
-        write_atomic(note, os.fsencode("".join(f"{target}\n" for target in inside)))
+    """List the files that tasks link to, so that the commit hook takes them for tasks too."""
+    targets = set()
+    for path in unignored_files(repo, folders):
+        file = repo.root / path
+        if file.suffix.lower() in TASK_SUFFIXES and file.is_symlink():
+            target = os.path.relpath(os.path.realpath(file), repo.root)
+            if target.split("/")[0] != ".." and "\n" not in target:
+                targets.add(target)
+    note = repo.local_state / _LINKS_NOTE
+    if targets:
+        write_atomic(note, os.fsencode("".join(f"{target}\n" for target in sorted(targets))))
     else:
         note.unlink(missing_ok=True)

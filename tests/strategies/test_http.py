@@ -16,7 +16,8 @@ from gptodo_proof.model.verdict import Verdict
 from gptodo_proof.store.evidence import parse_evidence
 from gptodo_proof.strategies.context import RunContext
 from gptodo_proof.strategies.engine import judge
-from gptodo_proof.strategies.server import listening, serve_command
+from gptodo_proof.strategies.http import serve_command
+from gptodo_proof.strategies.http_client import listening
 
 TOKEN = "gh" + "p_" + "a1B2" * 9
 PAGES = {
