@@ -20,17 +20,25 @@ def parse_policy(data: bytes | None, place: str = POLICY_FILE, *, validate: bool
     """No file gives the defaults. A malformed one raises FormatError with its place."""
     if not data:
         return Policy()
-    import tomllib
+    import tomllib  # slow to load, and many projects have no policy file
 
     text = decode(data).text.replace("\r\n", "\n").replace("\r", "\n")
     try:
         document = tomllib.loads(text, parse_float=_number)
     except (ValueError, RecursionError) as error:
         raise FormatError(f"{place}: not valid TOML: {error}") from error
-    if validate and (faults := violations("config", document) or _contradictions(document)):
-        raise FormatError(
-            "\n".join(fault.at(place + _line_of_key(text, fault)) for fault in faults)
-        )
+    faults = _faults(document) if validate else []
+    if faults:
+        lines = (fault.at(place + _line_of_key(text, fault)) for fault in faults)
+        raise FormatError("\n".join(lines))
+    return _policy(document)
+
+
+def _faults(document: dict[str, Any]) -> list[Violation]:
+    return violations("config", document) or _contradictions(document)
+
+
+def _policy(document: dict[str, Any]) -> Policy:
     document.pop("schema_version", None)
     commands = {
         Kind("tests" if name == "test" else name): command
@@ -74,7 +82,8 @@ def _line_of_key(text: str, fault: Violation) -> str:
     position = 0
     for key in (step for step in fault.field if isinstance(step, str)):
         pattern = re.compile(rf"^[ \t\[\"'\w.]*?\b{re.escape(key)}\b", re.MULTILINE)
-        if (found := pattern.search(text, position)) is None:
+        found = pattern.search(text, position)
+        if found is None:
             return ""
         position = found.start()
     return ":" + str(text.count("\n", 0, position) + 1)

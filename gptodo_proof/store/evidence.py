@@ -25,23 +25,40 @@ def parse_evidence(item: str | Mapping[str, Any]) -> Evidence:
     A known label with a malformed rest keeps its kind, so that it is refused and not ignored.
     """
     if not isinstance(item, str):
-        fields = {key: value for key, value in item.items() if key != "type"}
-        fields |= {key: int(item[key]) for key in ("exit_code", "status") if key in item}  # 200.0
-        return Evidence(Kind(item["type"]), **fields)
+        return _from_object(item)
     labelled = _LABELLED.fullmatch(item.strip())
-    kind = _LABELS.get(labelled[1].lower()) if labelled else None
-    if labelled is None or kind is None or (labelled[2] is None and kind not in PROJECT_KINDS):
-        return Evidence(Kind.NOTE, text=item)
-    rest = (labelled[2] or "").strip()
+    if labelled:
+        label, rest = labelled.groups()
+        kind = _LABELS.get(label.lower())
+        if kind and (rest is not None or kind in PROJECT_KINDS):  # `tests` needs no colon
+            return _from_label(kind, (rest or "").strip())
+    return Evidence(Kind.NOTE, text=item)
+
+
+def _from_object(item: Mapping[str, Any]) -> Evidence:
+    fields = {key: value for key, value in item.items() if key != "type"}
+    for key in fields.keys() & {"exit_code", "status"}:
+        fields[key] = int(fields[key])  # the schema takes 200.0 for an integer
+    return Evidence(Kind(item["type"]), **fields)
+
+
+def _from_label(kind: Kind, rest: str) -> Evidence:
     if kind in SHELL_KINDS:
-        expected = _EXIT.search(rest)
-        command = rest[: expected.start()].rstrip() if expected else rest
-        return Evidence(kind, _unticked(command), exit_code=int(expected[1]) if expected else 0)
+        return _shell(kind, rest)
     if kind is Kind.HTTP:
         return _http(rest)
-    if kind is Kind.FILECHECK and (parts := _FILECHECK.fullmatch(rest)):
+    parts = _FILECHECK.fullmatch(rest) if kind is Kind.FILECHECK else None
+    if parts:
         return Evidence(kind, path=_unquoted(parts["path"]), text=_unquoted(parts["text"]))
     return Evidence(kind, path=_unquoted(rest))
+
+
+def _shell(kind: Kind, rest: str) -> Evidence:
+    expected = _EXIT.search(rest)
+    if expected is None:
+        return Evidence(kind, _unticked(rest))
+    command = rest[: expected.start()].rstrip()
+    return Evidence(kind, _unticked(command), exit_code=int(expected[1]))
 
 
 def _http(rest: str) -> Evidence:
@@ -88,8 +105,9 @@ def evidence_to_json(evidence: Evidence) -> str | dict[str, Any]:
     """The string where it says everything, else the object."""
     if parse_evidence(spell(evidence)) == evidence:
         return spell(evidence)
-    return {"type": evidence.kind.value} | {
-        field.name: value
-        for field in dataclasses.fields(evidence)[1:]
-        if (value := getattr(evidence, field.name)) != field.default
-    }
+    document = {"type": evidence.kind.value}
+    for field in dataclasses.fields(evidence):
+        value = getattr(evidence, field.name)
+        if field.name != "kind" and value != field.default:
+            document[field.name] = value
+    return document

@@ -37,15 +37,21 @@ def dump_json(document: object) -> str:
 
 def _unambiguous(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     merged = dict(pairs)
-    for key, value in pairs if len(merged) < len(pairs) else ():
-        if merged[key] != value:
-            raise ValueError(f"{key}: is given twice, with different values")
+    if len(merged) < len(pairs):
+        for key, value in pairs:
+            if merged[key] != value:
+                raise ValueError(f"{key}: is given twice, with different values")
     return merged
 
 
-def _depth(document: object) -> int:
-    depth, level = 0, [document]
-    while level := [item for item in level if isinstance(item, dict | list)]:
+def _depth(document: dict[str, Any]) -> int:
+    """Level by level, since recursion could overflow."""
+    depth = 0
+    level: list[Any] = [document]
+    while level:
         depth += 1
-        level = [c for item in level for c in (item.values() if isinstance(item, dict) else item)]
+        children: list[Any] = []
+        for container in level:
+            children += container.values() if isinstance(container, dict) else container
+        level = [child for child in children if isinstance(child, dict | list)]
     return depth

@@ -70,6 +70,6 @@ def bulk_globs(policy: Policy) -> list[str]:
 @functools.cache
 def matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
     """A test of paths against gitignore-style patterns."""
-    from pathspec import GitIgnoreSpec
+    from pathspec import GitIgnoreSpec  # slow to load, and most policies have no patterns
 
     return GitIgnoreSpec.from_lines(patterns).match_file

@@ -40,9 +40,10 @@ def append_to_ledger(receipt: Receipt, project: str, session: str = "") -> None:
     try:
         with posix.locked(path) as file:
             size = file.seek(0, os.SEEK_END)
+            line = json.dumps(entry).encode() + b"\n"
             file.seek(max(0, size - 1))
-            after_torn_line = file.read(1) not in (b"", b"\n")
-            line = b"\n" * after_torn_line + json.dumps(entry).encode() + b"\n"
+            if file.read(1) not in (b"", b"\n"):  # the last writer was cut short
+                line = b"\n" + line
             if file.write(line) != len(line):
                 file.truncate(size)
                 raise GateError(f"cannot write {path}: the disk is full")
@@ -63,7 +64,7 @@ def _lies(receipt: Receipt) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Stats:
+class LedgerStats:
     total: int
     passes: int
     fails: int
@@ -76,11 +77,12 @@ class Stats:
     last_catch: dict[str, Any] | None  # claim, ts
 
 
-def ledger_stats(folder: Path | None = None, days: float | None = None) -> Stats:
+def ledger_stats(folder: Path | None = None, days: float | None = None) -> LedgerStats:
     since = time.time() - days * 86400 if days is not None else 0
     verdicts: Counter[str] = Counter()
     methods: Counter[str] = Counter()
-    streak, last_catch = 0, None
+    streak = 0
+    last_catch = None
     for entry in _entries((folder or proof_home()) / LEDGER_FILE):
         if entry["ts"] < since:
             continue
@@ -91,9 +93,11 @@ def ledger_stats(folder: Path | None = None, days: float | None = None) -> Stats
         if verdict == Verdict.FAIL:
             methods.update(map(str, entry["fails"]))
             last_catch = {"claim": str(next(iter(entry["claims"]), "")), "ts": entry["ts"]}
-    total, passes, fails = verdicts.total(), verdicts[Verdict.PASS], verdicts[Verdict.FAIL]
+    total = verdicts.total()
+    passes = verdicts[Verdict.PASS]
+    fails = verdicts[Verdict.FAIL]
     worst = max(methods, key=methods.__getitem__, default=None)
-    return Stats(
+    return LedgerStats(
         total=total,
         passes=passes,
         fails=fails,

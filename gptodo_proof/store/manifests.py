@@ -56,18 +56,15 @@ def parse_manifest(path: str, data: bytes, *, validate: bool = True) -> Manifest
     document = parse_json(path, data)
     key = packet_key(document)
     faults = manifest_violations(document) if validate else []
-    # The gate has findings of its own for these two.
-    reported = [f for f in faults if not (f.blank and f.field[1:] in (("claim",), ("evidence",)))]
     content = json.dumps(document[key], sort_keys=True) if key else ""
-    packet = Packet("", ()) if _is_bare_packet(document) else None
-    if key:
-        packet = _salvaged(document[key], [f.field[1:] for f in faults if f.field[:1] == (key,)])
+    time_key = _time_key(document)
+    reported = [fault for fault in faults if not _has_own_finding(fault)]
     return Manifest(
         path,
         digest=hashlib.sha256(content.encode()).hexdigest(),
-        packet=packet,
+        packet=_packet_in(document, faults),
         problems=tuple(fault.at(path) for fault in reported),
-        time=next((parse_time(document[k]) for k in _TIME_KEYS if document.get(k)), None),
+        time=parse_time(document[time_key]) if time_key else None,
         status=_text(document, "status"),
         start_commit=_text(document.get("git_refs"), "start_commit"),
         code=_text(document, "code_fingerprint"),
@@ -77,6 +74,23 @@ def parse_manifest(path: str, data: bytes, *, validate: bool = True) -> Manifest
     )
 
 
+def _has_own_finding(fault: Violation) -> bool:
+    """The gate reports a missing claim and missing evidence in its own words."""
+    return fault.blank and fault.field[1:] in (("claim",), ("evidence",))
+
+
+def _packet_in(document: Mapping[str, Any], faults: list[Violation]) -> Packet | None:
+    key = packet_key(document)
+    if key is None:
+        return Packet("", ()) if _is_bare_packet(document) else None
+    faulty = [fault.field[1:] for fault in faults if fault.field[:1] == (key,)]
+    return _salvaged(document[key], faulty)
+
+
+def _time_key(document: Mapping[str, Any]) -> str | None:
+    return next((key for key in _TIME_KEYS if document.get(key)), None)
+
+
 def _task_path(document: Mapping[str, Any]) -> str:
     """Only a path inside the repository says anything here."""
     path = posixpath.normpath(_text(document.get("task"), "path"))
@@ -84,7 +98,7 @@ def _task_path(document: Mapping[str, Any]) -> str:
 
 
 def _is_bare_packet(document: Mapping[str, Any]) -> bool:
-    """Taken for a retry without a packet, this would let an older packet speak."""
+    """A packet without its envelope. If it counted as no packet, an older one would be judged."""
     return packet_key(document) is None and {"claim", "review_ready"} <= document.keys()
 
 
@@ -94,11 +108,9 @@ def packet_key(document: Mapping[str, Any]) -> str | None:
 
 def manifest_violations(document: Mapping[str, Any]) -> list[Violation]:
     faults = violations("manifest", document)
-    for key in _TIME_KEYS:
-        if document.get(key):
-            if parse_time(document[key]) is None:
-                faults.append(Violation((key,), "is not a time; write 2026-05-16T09:30:00Z"))
-            break
+    time_key = _time_key(document)
+    if time_key and parse_time(document[time_key]) is None:
+        faults.append(Violation((time_key,), "is not a time; write 2026-05-16T09:30:00Z"))
     packets = [document[key] for key in PACKET_KEYS if document.get(key) is not None]
     if packets and packets[0] != packets[-1]:
         faults.append(Violation(("proof_packet",), "differs from `proof`; keep one of them"))
@@ -119,8 +131,10 @@ def _salvaged(document: Any, faulty: list[tuple[str | int, ...]]) -> Packet:
 
     def sound(key: str) -> list[Any]:
         listed = document.get(key)
-        rows = enumerate(listed if isinstance(listed, list) and (key,) not in faulty else [])
-        return [row for index, row in rows if not any(f[:2] == (key, index) for f in faulty)]
+        if not isinstance(listed, list) or (key,) in faulty:
+            return []
+        faulty_rows = {field[:2] for field in faulty}
+        return [row for index, row in enumerate(listed) if (key, index) not in faulty_rows]
 
     return Packet(
         claim=_text(document, "claim"),

@@ -3,7 +3,7 @@
 import dataclasses
 import re
 import stat
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from gptodo_proof.model.errors import FormatError, GateError
@@ -22,6 +22,9 @@ from gptodo_proof.system.files import own_file, write_atomic
 from gptodo_proof.system.git import Repo
 
 SCHEMA_VERSION = 1
+KEPT_ATTEMPTS = 50
+LARGEST_RECEIPT = 64 << 20
+_LONGEST_RUN = 1e9  # seconds
 _TEXTS = ("at", "claim", "task_path", "title", "success_criterion", "manifest", "base")
 _LISTS = ("checks", "notes", "gaps", "red")
 _FINDING_FIELDS = ("id", "code", "message", "remedy", "subject", "severity", "accepted")
@@ -46,9 +49,9 @@ def receipt_to_json(receipt: Receipt) -> dict[str, Any]:
         "exit": receipt.verdict.exit_code,
         "report": receipt.report or None,
         "strength": receipt.strength,
-        **{name: getattr(receipt, name) for name in _TEXTS},
+        **_picked(receipt, _TEXTS),
         **{name: list(getattr(receipt, name)) for name in _LISTS},
-        "findings": [{n: getattr(f, n) for n in _FINDING_FIELDS} for f in receipt.findings],
+        "findings": [_picked(finding, _FINDING_FIELDS) for finding in receipt.findings],
         "acceptances": [dataclasses.asdict(acceptance) for acceptance in receipt.acceptances],
         "results": [{"claim": receipt.claim, **outcome_to_json(ran)} for ran in receipt.outcomes],
         "ledger": [dataclasses.asdict(row) for row in receipt.ledger],
@@ -58,6 +61,10 @@ def receipt_to_json(receipt: Receipt) -> dict[str, Any]:
         ],
         "digests": dict(receipt.digests),
     }
+
+
+def _picked(value: object, names: tuple[str, ...]) -> dict[str, Any]:
+    return {name: getattr(value, name) for name in names}
 
 
 def parse_receipt(document: Mapping[str, Any]) -> Receipt:
@@ -91,7 +98,7 @@ def outcome_to_json(outcome: Outcome) -> dict[str, Any]:
         "evidence": evidence_to_json(outcome.evidence),
         "verdict": outcome.verdict,
         "code": outcome.code,
-        **{name: getattr(outcome, name) for name in _PLAIN_OUTCOME_FIELDS},
+        **_picked(outcome, _PLAIN_OUTCOME_FIELDS),
         "tests": outcome.tests and suite_to_json(outcome.tests),
         "raw_output": outcome.output,
     }
@@ -120,14 +127,10 @@ def parse_suite(document: Mapping[str, Any]) -> SuiteRun:
 
 
 def _finding(row: Mapping[str, Any]) -> Finding:
-    code, severity = Code(row["code"]), Severity(row["severity"])
+    code = Code(row["code"])
+    severity = Severity(row["severity"])
     found = Finding(code, row["message"], row["remedy"], row["subject"], severity, row["accepted"])
     return found if found.id == row["id"] else dataclasses.replace(found, kept_id=row["id"])
-
-
-KEPT_ATTEMPTS = 50
-LARGEST_RECEIPT = 64 << 20
-_LONGEST_RUN = 1e9  # seconds
 
 
 def read_receipt(repo: Repo, task_id: str) -> Receipt | None:
@@ -145,42 +148,64 @@ def read_receipt(repo: Repo, task_id: str) -> Receipt | None:
         raise FormatError(f"{path}: {error.strerror}") from error
     document = parse_json(path, data, largest=LARGEST_RECEIPT)
     try:
-        return _sound(parse_receipt(document), document["schema_version"])
+        receipt = parse_receipt(document)
+        if document["schema_version"] != SCHEMA_VERSION or not _is_well_typed(receipt):
+            raise ValueError("a value is not of its form")
+        return receipt
     except (ArithmeticError, AttributeError, KeyError, TypeError, ValueError) as error:
         # The schema names the field, but is too slow to be asked about every receipt of a board.
         require_valid("receipt", document, path)
         raise FormatError(f"{path}: not a receipt of this release: {error}") from error
 
 
-def _sound(receipt: Receipt, version: object) -> Receipt:
-    """Raises ValueError where a value is not of the type that its readers count on."""
+def _is_well_typed(receipt: Receipt) -> bool:
+    """Whether each value is of the type that its readers count on."""
+    # Ids go into file names, and into commands that a reviewer copies.
+    ids = [finding.id for finding in receipt.findings]
+    ids += [acceptance.finding_id for acceptance in receipt.acceptances]
+    return (
+        all(re.fullmatch(r"[a-z-]{1,40}-[0-9a-f]{4,64}", name) for name in ids)
+        and all(isinstance(finding.accepted, bool) for finding in receipt.findings)
+        and all(map(_is_well_typed_outcome, receipt.outcomes))
+        and _all_text(_texts_of(receipt))
+    )
+
+
+def _texts_of(receipt: Receipt) -> list[object]:
     texts: list[object] = [receipt.task_id, receipt.report, *receipt.digests.values()]
     for finding in receipt.findings:
-        texts += finding.message, finding.remedy, finding.subject
+        texts += [finding.message, finding.remedy, finding.subject]
     for part in (*receipt.acceptances, *receipt.ledger):
         texts += vars(part).values()
     for attempt in receipt.attempts:
-        texts += attempt.at, attempt.claim, *attempt.reasons
-    sound = version == SCHEMA_VERSION and all(type(f.accepted) is bool for f in receipt.findings)
-    # Ids go into file names, and into commands that a reviewer copies.
-    ids = [*(f.id for f in receipt.findings), *(a.finding_id for a in receipt.acceptances)]
-    sound &= all(re.fullmatch(r"[a-z-]{1,40}-[0-9a-f]{4,64}", name) for name in ids)
-    for ran in receipt.outcomes:
-        cited = ran.evidence
-        texts += ran.command, ran.reason, ran.remedy, ran.note, ran.output
-        texts += cited.command, cited.cwd, cited.path, cited.text, cited.url, cited.method
-        for case in ran.tests.cases if ran.tests else ():
-            texts += case.id, case.detail
-        sound &= isinstance(ran.seconds, int | float) and abs(ran.seconds) < _LONGEST_RUN
-        sound &= isinstance(ran.exit_code, int | None) and isinstance(ran.tests, SuiteRun | None)
-    if not (sound and all(isinstance(text, str) for text in texts)):
-        raise ValueError("a value is not of its form")
-    return receipt
+        texts += [attempt.at, attempt.claim, *attempt.reasons]
+    return texts
+
+
+def _is_well_typed_outcome(ran: Outcome) -> bool:
+    cited = ran.evidence
+    texts = [ran.command, ran.reason, ran.remedy, ran.note, ran.output]
+    texts += [cited.command, cited.cwd, cited.path, cited.text, cited.url, cited.method]
+    if ran.tests:
+        for case in ran.tests.cases:
+            texts += [case.id, case.detail]
+    return (
+        _all_text(texts)
+        and isinstance(ran.seconds, int | float)
+        and abs(ran.seconds) < _LONGEST_RUN
+        and isinstance(ran.exit_code, int | None)
+        and isinstance(ran.tests, SuiteRun | None)
+    )
+
+
+def _all_text(values: Iterable[object]) -> bool:
+    return all(isinstance(value, str) for value in values)
 
 
 def write_receipt(repo: Repo, receipt: Receipt, to_markdown: Callable[[Receipt], str]) -> Receipt:
     """Replace the task's receipt. The result has its path, and the attempts before it."""
-    as_json, as_markdown = (receipt_path(receipt.task_id, end) for end in (".json", ".md"))
+    as_json = receipt_path(receipt.task_id, ".json")
+    as_markdown = receipt_path(receipt.task_id, ".md")
     try:
         with posix.locked(repo.local_state / "receipts.lock"):
             attempts = _attempts_so_far(repo, receipt.task_id)
@@ -200,6 +225,5 @@ def _attempts_so_far(repo: Repo, task_id: str) -> tuple[Attempt, ...]:
     if last is None:
         return ()
     reasons = tuple(finding.message[:200] for finding in last.findings if finding.refuses)
-    return (*last.attempts, Attempt(last.at, last.verdict, last.claim, reasons[:5]))[
-        -KEPT_ATTEMPTS:
-    ]
+    attempts = (*last.attempts, Attempt(last.at, last.verdict, last.claim, reasons[:5]))
+    return attempts[-KEPT_ATTEMPTS:]

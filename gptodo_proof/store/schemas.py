@@ -17,6 +17,10 @@ if TYPE_CHECKING:
     from jsonschema import ValidationError
 
 _MOST_UNKNOWN_KEYS = 20
+# Loading the validator is slow, so the digests of documents that passed are noted under .git.
+_VETTED_FILE = "vetted"
+_KEPT_DIGESTS = 200
+_RULES_VERSION = b"1"  # of the rules that lie outside the schemas
 
 
 @dataclass(frozen=True)
@@ -56,41 +60,42 @@ def violations(name: str, document: object) -> list[Violation]:
 
 
 def require_valid(name: str, document: object, place: str) -> None:
-    if found := violations(name, document):
+    found = violations(name, document)
+    if found:
         raise FormatError("\n".join(violation.at(place) for violation in found))
 
 
 def _explain(error: "ValidationError") -> Iterator[Violation]:
-    field, schema = tuple(error.absolute_path), error.schema
+    field = tuple(error.absolute_path)
+    schema: Any = error.schema
     value: Any = error.instance
-    assert isinstance(schema, dict)
     if error.validator == "required":
-        missing = (key for key in schema["required"] if key not in value)
-        yield from (Violation((*field, key), "is missing", blank=True) for key in missing)
+        for key in schema["required"]:
+            if key not in value:
+                yield Violation((*field, key), "is missing", blank=True)
     elif error.validator == "additionalProperties":
-        for key in sorted(value.keys() - schema["properties"].keys())[:_MOST_UNKNOWN_KEYS]:
-            near = difflib.get_close_matches(key, schema["properties"], n=1)
-            hint = f"did you mean {near[0]}?" if near else f"use {', '.join(schema['properties'])}"
-            yield Violation((*field, key), f"unknown key; {hint}")
-    elif error.validator == "maxItems":
-        yield Violation(field, f"has more than {error.validator_value} items")
-    elif error.validator == "not":
-        yield Violation(field, "holds a NUL character")
-    elif (
-        error.validator in ("minItems", "minLength")
-        or schema.get("pattern") == r"\S" == error.validator_value
-    ):
+        known = list(schema["properties"])
+        for key in sorted(value.keys() - known)[:_MOST_UNKNOWN_KEYS]:
+            yield Violation((*field, key), f"unknown key; {_hint(key, known)}")
+    elif error.validator in ("minItems", "minLength") or error.validator_value == r"\S":
         yield Violation(field, "is empty", blank=True)
     else:
-        message = error.message
-        yield Violation(
-            field, message if len(message) < 200 else f"{message[:60]}…{message[-100:]}"
-        )
+        yield Violation(field, _message(error))
 
 
-_NOTE = "vetted"
-_KEPT = 200
-_VERSION = b"1"  # of the rules that lie outside the schemas
+def _hint(key: str, known: list[str]) -> str:
+    near = difflib.get_close_matches(key, known, n=1)
+    return f"did you mean {near[0]}?" if near else f"use {', '.join(known)}"
+
+
+def _message(error: "ValidationError") -> str:
+    """The validator's own messages quote the whole value."""
+    if error.validator == "maxItems":
+        return f"has more than {error.validator_value} items"
+    if error.validator == "not":
+        return "holds a NUL character"
+    message = error.message
+    return message if len(message) < 200 else f"{message[:60]}…{message[-100:]}"
 
 
 def is_vetted(repo: Repo, schema: str, data: bytes) -> bool:
@@ -99,17 +104,17 @@ def is_vetted(repo: Repo, schema: str, data: bytes) -> bool:
 
 def note_vetted(repo: Repo, schema: str, data: bytes) -> None:
     with contextlib.suppress(GateError):  # a read-only git directory only costs time
-        kept = [*_digests(repo), _digest(schema, data)][-_KEPT:]
-        write_atomic(repo.local_state / _NOTE, b"\n".join(kept))
+        kept = [*_digests(repo), _digest(schema, data)][-_KEPT_DIGESTS:]
+        write_atomic(repo.local_state / _VETTED_FILE, b"\n".join(kept))
 
 
 def _digests(repo: Repo) -> list[bytes]:
     try:
-        return (repo.local_state / _NOTE).read_bytes().split()
+        return (repo.local_state / _VETTED_FILE).read_bytes().split()
     except OSError:
         return []
 
 
 def _digest(schema: str, data: bytes) -> bytes:
-    rules = (_VERSION, schema_source(schema), schema_source("packet"))
+    rules = (_RULES_VERSION, schema_source(schema), schema_source("packet"))
     return hashlib.sha256(b"\0".join([*rules, data])).hexdigest().encode()

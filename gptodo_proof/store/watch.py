@@ -1,11 +1,13 @@
 """Whether any task changed since a conversation's last stop.
 
-Asked on every turn, so it starts no git and imports nothing that Python has not loaded already.
+Asked on every turn, so it starts no git and loads no more of the standard library.
 """
 
 # ruff: noqa: PTH110, PTH112, PTH118, PTH120, PTH123
 import os
 import time
+
+from gptodo_proof.system.stamps import is_settled, stat_files
 
 WATCH_FILE = "watch"
 # As in trackers/table.py, which is too slow to import here.
@@ -56,21 +58,13 @@ def _may_have_tasks(root: str) -> bool:
 
 def watch_text(root: str, task_dirs: list[str]) -> str:
     """A stamp of the task files, then their folders. Empty while the stamp cannot be trusted."""
-    changes = []
-    folders = [os.path.join(root, folder) for folder in task_dirs]
-    while folders:
-        try:
-            with os.scandir(folders.pop()) as children:
-                for child in children:
-                    if child.name[-3:].lower() == ".md" and child.is_file():
-                        changes.append((child.stat().st_ctime_ns, child.inode()))
-                    elif child.is_dir(follow_symlinks=False):
-                        folders += [child.path] * (child.name not in (".git", "node_modules"))
-        except OSError:
-            continue
-    # A file changed within one tick of the file system's clock could change again unseen.
-    newest = max(changes, default=(0, 0))[0]
-    tick = 20_000_000 if newest % 1_000_000_000 else 2_000_000_000
-    if abs(time.time_ns() - newest) < tick:
+    now = time.time_ns()
+    try:
+        files = stat_files(root, task_dirs, (".md",)).values()
+    except OSError:
         return ""
-    return "\0".join([str(hash(frozenset(changes))), *task_dirs])
+    newest = max((file.st_ctime_ns for file in files), default=0)
+    if not is_settled(newest, now):
+        return ""
+    stamp = hash(frozenset((file.st_ctime_ns, file.st_ino) for file in files))
+    return "\0".join([str(stamp), *task_dirs])

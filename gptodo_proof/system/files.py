@@ -46,7 +46,6 @@ def write_atomic(path: Path, content: bytes | str, *, executable: bool = False) 
 def shipped(relative: str) -> Path:
     """A file under `schemas/` or `hooks/`: in the package in a wheel, beside it in a checkout."""
     package = Path(__file__).resolve().parent.parent
-    return next(
-        (path for folder in (package, package.parent) if (path := folder / relative).exists()),
-        package / relative,
-    )
+    packaged = package / relative
+    beside = package.parent / relative
+    return beside if beside.exists() and not packaged.exists() else packaged

@@ -5,10 +5,12 @@ close-check, so the questions of that path, and those that need stdin, use `Repo
 object API is not used: it ignores GIT_INDEX_FILE and fails on newer index formats.
 """
 
+import contextlib
 import functools
+import io
 import os
 import subprocess
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -51,22 +53,29 @@ def _own_variables(globs: bool) -> dict[str, str]:
     return {"GIT_OPTIONAL_LOCKS": "0", "GIT_LITERAL_PATHSPECS": "0" if globs else "1"}
 
 
-def _plumbing(
-    folder: Path,
-    arguments: tuple[str, ...],
-    stdin: bytes,
-    env: Mapping[str, str],
-    ok: tuple[int, ...],
-) -> bytes:
+@contextlib.contextmanager
+def _started(
+    folder: Path, arguments: Sequence[str], env: Mapping[str, str]
+) -> Iterator[subprocess.Popen[bytes]]:
+    pipe = subprocess.PIPE
     try:
-        ended = subprocess.run(
-            ["git", *arguments], cwd=folder, env=env, input=stdin, capture_output=True, check=False
+        git = subprocess.Popen(
+            ["git", *arguments], cwd=folder, env=env, stdin=pipe, stdout=pipe, stderr=pipe
         )
     except FileNotFoundError as error:
         raise GateError(_NO_GIT if error.filename == "git" else f"{folder} is gone") from error
-    if ended.returncode not in ok:
-        raise GitError(f"git {arguments[0]}: {ended.stderr.decode(errors='replace').strip()}")
-    return ended.stdout
+    with git:
+        try:
+            yield git
+        finally:
+            git.kill()  # does nothing unless we were interrupted
+
+
+def _output(git: subprocess.Popen[bytes], command: str, stdin: bytes, ok: tuple[int, ...]) -> bytes:
+    output, complaint = git.communicate(stdin)
+    if git.returncode not in ok:
+        raise GitError(f"git {command}: {complaint.decode(errors='replace').strip()}")
+    return output
 
 
 def git_elsewhere(
@@ -77,7 +86,8 @@ def git_elsewhere(
     ok: tuple[int, ...] = (0,),
 ) -> bytes:
     """Run git on a snapshot or a submodule. A hook's variables would aim it at the user's repo."""
-    return _plumbing(folder, arguments, stdin, {**without_git_variables(), **(env or {})}, ok)
+    with _started(folder, arguments, {**without_git_variables(), **(env or {})}) as git:
+        return _output(git, arguments[0], stdin, ok)
 
 
 def split_nul(output: bytes | str) -> list[str]:
@@ -93,6 +103,7 @@ class Repo:
     root: Path
     git_dir: Path  # this worktree's own
     common_dir: Path  # shared by all worktrees
+    is_submodule: bool = False  # the variables that git sets for a hook do not describe one
 
     @classmethod
     def containing(cls, folder: Path) -> "Repo | None":
@@ -100,8 +111,9 @@ class Repo:
         if not any((parent / ".git").exists() for parent in (folder, *folder.parents)):
             return None
         asked = ("--show-toplevel", "--absolute-git-dir", "--git-common-dir")
-        answers = os.fsdecode(cls(folder, folder, folder).run("rev-parse", *asked)).split("\n")[:-1]
-        return cls(*((folder / answer).resolve() for answer in answers))
+        printed = os.fsdecode(cls(folder, folder, folder).run("rev-parse", *asked))
+        root, git_dir, common_dir = ((folder / row).resolve() for row in printed.split("\n")[:-1])
+        return cls(root, git_dir, common_dir)
 
     def run(
         self,
@@ -112,8 +124,20 @@ class Repo:
         globs: bool = False,
     ) -> bytes:
         """Git's output. `ok` lists the exit codes that are answers; `globs` allows patterns."""
-        variables = {**os.environ, **_own_variables(globs), **(env or {})}
-        return _plumbing(self.root, arguments, stdin, variables, ok)
+        with _started(self.root, arguments, {**self._environment(globs), **(env or {})}) as git:
+            return _output(git, arguments[0], stdin, ok)
+
+    def run_together(self, *commands: Sequence[str], globs: bool = False) -> list[bytes]:
+        """The output of each command. They run side by side, so put the wordiest first."""
+        env = self._environment(globs)
+        with contextlib.ExitStack() as stack:
+            running = [stack.enter_context(_started(self.root, each, env)) for each in commands]
+            pairs = zip(running, commands, strict=True)
+            return [_output(git, command[0], b"", (0,)) for git, command in pairs]
+
+    def _environment(self, globs: bool) -> dict[str, str]:
+        inherited = without_git_variables() if self.is_submodule else os.environ
+        return {**inherited, **_own_variables(globs)}
 
     def ask(
         self, command: str, *arguments: str, ok: tuple[int, ...] = (0,), globs: bool = False
@@ -182,16 +206,15 @@ class Repo:
         if not asked:
             return []
         request = os.fsencode("".join(name.replace("\n", " ") + "\n" for name in asked))
-        stream, position = self.run("cat-file", "--batch", stdin=request), 0
-        contents: list[bytes | None] = []
-        for _ in asked:
-            start = stream.index(b"\n", position) + 1
-            header = stream[position:start].split()
-            if header[-1].isdigit():
-                end = start + int(header[-1])
-                contents.append(stream[start:end] if header[1] == b"blob" else None)
-                position = end + 1
-            else:
-                contents.append(None)
-                position = start
-        return contents
+        stream = io.BytesIO(self.run("cat-file", "--batch", stdin=request))
+        return [_next_blob(stream) for _ in asked]
+
+
+def _next_blob(stream: io.BytesIO) -> bytes | None:
+    """`cat-file --batch` prints `ID TYPE SIZE` and the content, or `NAME missing`."""
+    header = stream.readline().split()
+    if not header[-1].isdigit():
+        return None
+    content = stream.read(int(header[-1]))
+    stream.readline()
+    return content if header[1] == b"blob" else None

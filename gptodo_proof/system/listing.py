@@ -1,20 +1,21 @@
 """A project's content as paths and git object ids, read without writing to the repository."""
 
-import functools
 import hashlib
 import os
 import re
 import stat
 from collections.abc import Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
 from gptodo_proof.system.files import TEMPORARY_SUFFIX
 from gptodo_proof.system.git import Repo, git_elsewhere, split_nul
 
-FILE, EXECUTABLE, LINK, SUBMODULE = "100644", "100755", "120000", "160000"
-_UNIGNORED = ("--others", "--exclude-standard")
+# Git's file modes.
+FILE = "100644"
+EXECUTABLE = "100755"
+LINK = "120000"
+SUBMODULE = "160000"
 
 # What tools leave behind. Untracked, these are not code even where nobody has ignored them.
 _LEFTOVER = re.compile(
@@ -35,8 +36,10 @@ Listing = Mapping[str, Entry]
 class WorkListing(dict[str, Entry]):
     """The work tree. The object store may lack the content of what is `unstaged`."""
 
-    unstaged: frozenset[str]  # differs from the index: changed, deleted or untracked
-    untracked: frozenset[str]
+    def __init__(self, entries: Listing, unstaged: Iterable[str], untracked: Iterable[str]) -> None:
+        super().__init__(entries)
+        self.unstaged = frozenset(unstaged)  # differs from the index: changed, deleted or untracked
+        self.untracked = frozenset(untracked)
 
 
 def digest(listing: Listing) -> str:
@@ -56,50 +59,74 @@ def parse_tree(output: bytes) -> Listing:
 
 def list_work_tree(repo: Repo, skip: Iterable[str] = (), *, others: bool = True) -> WorkListing:
     """Tracked and unignored files as they are on disk, leaving out the globs in `skip`."""
-    excluded = [f":(exclude,glob){glob}" for glob in skip]
-
-    def ask(*command: str) -> list[str]:
-        return split_nul(repo.run(*command, "-z", "--", *excluded, globs=True))
-
-    with ThreadPoolExecutor(1) as pool:  # each question walks the whole index
-        rows = pool.submit(ask, "ls-files", "-v", "--stage", *(_UNIGNORED if others else ()))
-        # Not `ls-files --modified`, which looks at the skipped files too.
-        touched = ask(
-            "diff-files", "--name-status", "--ita-invisible-in-index", "--ignore-submodules"
-        )
-    suspects, untracked = set(touched[1::2]), set()
+    paths = ["-z", "--", *(f":(exclude,glob){glob}" for glob in skip)]
+    list_files = ["ls-files", "-v", "--stage"]
+    if others:
+        list_files += ["--others", "--exclude-standard"]
+    # Not `ls-files --modified`, which looks at the skipped files too.
+    list_edits = ["diff-files", "--name-status", "--ita-invisible-in-index", "--ignore-submodules"]
+    files, edits = repo.run_together(list_files + paths, list_edits + paths, globs=True)
+    index = _Index(repo, split_nul(files))
+    fields = split_nul(edits)
+    statuses = list(zip(fields[::2], fields[1::2], strict=True))
+    suspects = index.unwatched | {path for _, path in statuses}
     # A conflict, or an empty file after `add -N`, can equal its entry and still not be staged.
-    unsettled = {path for how, path in zip(touched[::2], touched[1::2], strict=True) if how in "AU"}
-    staged: dict[str, Entry] = {}
-    for row in rows.result():
-        if row[0] == "?":
-            if not _LEFTOVER.search(row[2:]):
-                untracked.add(row[2:].removesuffix("/"))
-            continue
-        about, path = row.split("\t", 1)
-        tag, mode, oid, _ = about.split(" ")
-        staged[path] = Entry(mode, oid)
-        # Git does not look at assume-unchanged and skip-worktree files, so we must.
-        outside_sparse_checkout = tag in "Ss" and not os.path.lexists(repo.root / path)
-        if (tag != "H" or mode == SUBMODULE) and not outside_sparse_checkout:
-            suspects.add(path)
-    on_disk = _entries_on_disk(repo, suspects | untracked, staged)
+    unsettled = {path for status, path in statuses if status in "AU"}
+    return _compared_with_disk(repo, index, suspects, unsettled)
+
+
+def list_submodule(folder: Path) -> WorkListing:
+    return list_work_tree(Repo(folder, folder / ".git", folder / ".git", is_submodule=True))
+
+
+class _Index:
+    """What `git ls-files -v --stage --others` printed."""
+
+    def __init__(self, repo: Repo, rows: list[str]) -> None:
+        self.staged: dict[str, Entry] = {}
+        self.untracked: set[str] = set()
+        self.unwatched: set[str] = set()  # git tells of no edit to these, so we must look
+        for row in rows:
+            if row[0] == "?":
+                if not _LEFTOVER.search(row[2:]):
+                    self.untracked.add(row[2:].removesuffix("/"))
+                continue
+            about, path = row.split("\t", 1)
+            tag, mode, oid, _ = about.split(" ")
+            self.staged[path] = Entry(mode, oid)
+            is_ordinary = tag == "H" and mode != SUBMODULE  # not assume-unchanged or skip-worktree
+            outside_sparse_checkout = tag in "Ss" and not os.path.lexists(repo.root / path)
+            if not is_ordinary and not outside_sparse_checkout:
+                self.unwatched.add(path)
+
+
+def _compared_with_disk(
+    repo: Repo, index: _Index, suspects: set[str], unsettled: set[str]
+) -> WorkListing:
+    """The index, with the `suspects` and the untracked files as they are on disk."""
+    on_disk = _entries_on_disk(repo, suspects | index.untracked, index.staged)
     # Where a link has replaced a folder, the files that seem to be in it are gone.
-    if links := tuple(f"{path}/" for path, entry in on_disk.items() if entry.mode == LINK):
-        suspects.update(path for path in staged if path.startswith(links))
-        on_disk = {path: entry for path, entry in on_disk.items() if not path.startswith(links)}
-    listing = WorkListing({p: entry for p, entry in staged.items() if p not in suspects} | on_disk)
-    listing.untracked = frozenset(untracked & on_disk.keys())
-    changed = {p for p in suspects if on_disk.get(p) != staged[p]}
-    listing.unstaged = listing.untracked | changed | unsettled
-    return listing
+    links = tuple(f"{path}/" for path, entry in on_disk.items() if entry.mode == LINK)
+    if links:
+        suspects = suspects | _below(links, index.staged)
+        for path in _below(links, on_disk):
+            del on_disk[path]
+    trusted = {path: entry for path, entry in index.staged.items() if path not in suspects}
+    untracked = index.untracked & on_disk.keys()
+    changed = {path for path in suspects if on_disk.get(path) != index.staged[path]}
+    return WorkListing(trusted | on_disk, untracked | changed | unsettled, untracked)
+
+
+def _below(folders: tuple[str, ...], paths: Iterable[str]) -> set[str]:
+    return {path for path in paths if path.startswith(folders)}
 
 
 def _entries_on_disk(repo: Repo, paths: set[str], staged: Listing) -> dict[str, Entry]:
-    entries, modes = {}, {}
-    trusts_modes = functools.cache(lambda: repo.config("core.filemode") != "false")
+    entries = {}
+    modes = {}  # of the regular files, which are hashed in one call
     for path in paths:
-        file, known = repo.root / path, staged.get(path)
+        file = repo.root / path
+        known = staged.get(path)
         try:
             mode = file.lstat().st_mode
         except (FileNotFoundError, NotADirectoryError):
@@ -108,32 +135,29 @@ def _entries_on_disk(repo: Repo, paths: set[str], staged: Listing) -> dict[str, 
             oid = repo.run("hash-object", "--stdin", stdin=os.fsencode(file.readlink()))
             entries[path] = Entry(LINK, oid.decode().strip())
         elif stat.S_ISREG(mode):
-            runs, ran = bool(mode & 0o100), known is not None and known.mode == EXECUTABLE
-            modes[path] = EXECUTABLE if (runs if runs == ran or trusts_modes() else ran) else FILE
+            modes[path] = EXECUTABLE if mode & stat.S_IXUSR else FILE
         elif known and known.mode == SUBMODULE:
             entries[path] = _submodule_entry(repo, path) if (file / ".git").exists() else known
-    if modes:
-        request = os.fsencode("".join(f"{_quoted(path)}\n" for path in modes))
-        oids = repo.run("hash-object", "--stdin-paths", stdin=request).decode().split()
-        entries |= {p: Entry(mode, oid) for (p, mode), oid in zip(modes.items(), oids, strict=True)}
-    return entries
+    return entries | _hashed(repo, _as_git_takes(repo, modes, staged))
 
 
-def list_submodule(folder: Path) -> WorkListing:
-    """The work tree of a submodule, which a hook's variables do not describe."""
-    return list_work_tree(_Submodule(folder, folder / ".git", folder / ".git"))
+def _as_git_takes(repo: Repo, modes: dict[str, str], staged: Listing) -> dict[str, str]:
+    """With core.filemode off, only the index says which files are executable."""
+    in_index = dict.fromkeys(modes, FILE)
+    for path in modes.keys() & staged.keys():
+        if staged[path].mode == EXECUTABLE:
+            in_index[path] = EXECUTABLE
+    if modes != in_index and repo.config("core.filemode") == "false":
+        return in_index
+    return modes
 
 
-class _Submodule(Repo):
-    def run(
-        self,
-        *arguments: str,
-        stdin: bytes = b"",
-        env: Mapping[str, str] | None = None,
-        ok: tuple[int, ...] = (0,),
-        globs: bool = False,
-    ) -> bytes:
-        return git_elsewhere(self.root, *arguments, stdin=stdin, env=env, ok=ok)
+def _hashed(repo: Repo, modes: dict[str, str]) -> dict[str, Entry]:
+    if not modes:
+        return {}
+    request = os.fsencode("".join(f"{_quoted(path)}\n" for path in modes))
+    oids = repo.run("hash-object", "--stdin-paths", stdin=request).decode().split()
+    return {path: Entry(modes[path], oid) for path, oid in zip(modes, oids, strict=True)}
 
 
 def _submodule_entry(repo: Repo, path: str) -> Entry:

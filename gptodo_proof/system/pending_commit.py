@@ -20,7 +20,8 @@ def merged_commits(repo: Repo) -> list[str]:
 
 
 def is_amending(repo: Repo) -> bool:
-    if (arguments := _git_command_line(repo)) is not None:
+    arguments = _git_command_line(repo)
+    if arguments is not None:
         return _asks_to_amend(arguments)
     # An amend keeps the author date. This sign comes second: two commits can share a second.
     if any((repo.git_dir / name).exists() for name in ("MERGE_HEAD", "CHERRY_PICK_HEAD")):
@@ -43,7 +44,8 @@ def _git_command_line(repo: Repo) -> list[str] | None:
 
 
 def _asks_to_amend(arguments: Sequence[str]) -> bool:
-    words, amend = iter(arguments), False
+    words = iter(arguments)
+    amend = False
     for word in words:
         if word == "--":
             break

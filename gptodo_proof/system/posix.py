@@ -1,4 +1,4 @@
-"""Every call that needs a POSIX system. A port starts here."""
+"""The calls that need a POSIX system. A port starts here, and in stamps.py."""
 
 import contextlib
 import fcntl
@@ -51,18 +51,6 @@ def interrupt_on_termination() -> None:
 
 def replace_process(program: str, arguments: Sequence[str]) -> None:
     os.execv(program, [program, *arguments])
-
-
-def children(folder: Path) -> Iterator[os.DirEntry[str]]:
-    """Through a descriptor, so that no `stat` walks the whole path again."""
-    try:
-        descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
-    except (FileNotFoundError, NotADirectoryError):
-        return
-    try:
-        yield from list(os.scandir(descriptor))
-    finally:
-        os.close(descriptor)
 
 
 @contextlib.contextmanager

@@ -38,7 +38,9 @@ class Process:
             _MARKER: f"{os.environ.get(_MARKER, '')} {self._mark}",
         }
         argv = posix.shell(command) if isinstance(command, str) else command
-        self._head, self._tail, self._dropped = bytearray(), bytearray(), 0
+        self._head = bytearray()
+        self._tail = bytearray()
+        self._dropped = 0
         self._stopping = threading.Event()
         self._started = time.monotonic()
         self._child = posix.spawn_group(argv, cwd, environment)
@@ -64,7 +66,8 @@ class Process:
 
         A daemon that a finished command detached, such as Gradle's, stays unless `daemons_too`.
         """
-        exit_code, seconds = self.wait(0), time.monotonic() - self._started
+        exit_code = self.wait(0)
+        seconds = time.monotonic() - self._started
         if exit_code is None or daemons_too:
             self._kill_descendants()
         posix.kill_group(self._child.pid)

@@ -25,7 +25,8 @@ _HARMLESS_VALUE = (
     r"|test|testing|development|dummy|placeholder"
 )
 _SHORTEST_SECRET = 6  # masking "1" or "yes" everywhere would make output unreadable
-_SHORTEST_PIECE, _LONGEST_PIECE = 10, 120  # of a value that pytest shortened with "..."
+_SHORTEST_PIECE = 10  # of a value that pytest shortened with "..."
+_LONGEST_PIECE = 120
 
 _END_OF_COLOUR = r"[\d\[]m"
 _KEY_LABEL = r"[A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
@@ -78,9 +79,8 @@ _SHAPES = {
 
 @functools.cache
 def _is_secret_name(name: str) -> bool:
-    return bool(re.search(_SECRET_NAME, name.upper())) and not re.search(
-        _HARMLESS_NAME, name.upper()
-    )
+    name = name.upper()
+    return bool(re.search(_SECRET_NAME, name)) and not re.search(_HARMLESS_NAME, name)
 
 
 @functools.lru_cache(maxsize=256)
@@ -110,11 +110,16 @@ def _mask_values(text: str) -> str:
     names = filter(_is_secret_name, os.environ)
     values = {spelling for name in names for spelling in _spellings(os.environ[name])}
     for value in sorted(values, key=lambda value: (-len(value), value)):
-        text = text.replace(value, MASK)
-        if "..." in text and (value[:_SHORTEST_PIECE] in text or value[-_SHORTEST_PIECE:] in text):
-            for size in range(min(len(value), _LONGEST_PIECE), _SHORTEST_PIECE - 1, -1):
-                text = text.replace(f"{value[:size]}...", f"{MASK}...")
-                text = text.replace(f"...{value[-size:]}", f"...{MASK}")
+        text = _mask_shortened(value, text.replace(value, MASK))
+    return text
+
+
+def _mask_shortened(value: str, text: str) -> str:
+    """Hide the start or the end of `value` where it stands beside "..."."""
+    if "..." in text and (value[:_SHORTEST_PIECE] in text or value[-_SHORTEST_PIECE:] in text):
+        for size in range(min(len(value), _LONGEST_PIECE), _SHORTEST_PIECE - 1, -1):
+            text = text.replace(f"{value[:size]}...", f"{MASK}...")
+            text = text.replace(f"...{value[-size:]}", f"...{MASK}")
     return text
 
 
@@ -133,10 +138,9 @@ def _mask_cut(text: str) -> str:
 def _hidden(match: re.Match[str]) -> str:
     groups = match.groupdict()
     kept = groups.get("keep", "")
-    harmless = groups.get("skip") is not None or re.fullmatch(
-        _HARMLESS_VALUE, match[0][len(kept) :]
-    )
-    return match[0] if harmless else kept + MASK
+    if groups.get("skip") is not None or re.fullmatch(_HARMLESS_VALUE, match[0][len(kept) :]):
+        return match[0]
+    return kept + MASK
 
 
 def mask(text: str) -> str:
@@ -170,5 +174,6 @@ def excerpt(output: str, *roots: Path, limit: int = EXCERPT_CHARACTERS) -> str:
     text = relativise(mask(output), *roots)
     if len(text) <= limit:
         return text
-    head, tail = text[: limit // 4], text[-(limit * 3 // 4) :]
+    head = text[: limit // 4]
+    tail = text[-(limit * 3 // 4) :]
     return f"{head}\n[... {len(text) - len(head) - len(tail)} characters left out ...]\n{tail}"

@@ -6,13 +6,19 @@ import tempfile
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from functools import cached_property
 from pathlib import Path
 
 from gptodo_proof.model.errors import GateError
-from gptodo_proof.system import posix
 from gptodo_proof.system.git import Repo
-from gptodo_proof.system.listing import LINK, Listing, WorkListing, list_work_tree, parse_tree
+from gptodo_proof.system.listing import (
+    LINK,
+    Entry,
+    Listing,
+    WorkListing,
+    list_work_tree,
+    parse_tree,
+)
+from gptodo_proof.system.stamps import is_settled, stat_files
 
 LARGEST_DOCUMENT = 4 << 20  # reads stop just past this, so that the parsers can refuse
 
@@ -42,7 +48,10 @@ class GitTree(Tree):
     """A tree in git's object store. Without an `oid` it is the empty tree."""
 
     def __init__(self, repo: Repo, oid: str | None, tip: str | None) -> None:
-        self.repo, self.oid, self.tip = repo, oid, tip
+        self.repo = repo
+        self.oid = oid
+        self.tip = tip
+        self._listed: Listing | None = None
 
     @classmethod
     def of_commit(cls, repo: Repo, commit: str | None) -> "GitTree":
@@ -59,65 +68,65 @@ class GitTree(Tree):
             oid = repo.run("write-tree", env={"GIT_INDEX_FILE": str(copy)})
         return cls(repo, oid.decode().strip(), repo.head)
 
-    @cached_property
-    def _entries(self) -> Listing:
-        return parse_tree(self.repo.run("ls-tree", "-r", "-z", self.oid)) if self.oid else {}
-
     def listing(self, skip: Iterable[str] = ()) -> Listing:
-        return self._entries
+        if self._listed is None:
+            printed = self.repo.run("ls-tree", "-r", "-z", self.oid) if self.oid else b""
+            self._listed = parse_tree(printed)
+        return self._listed
 
     def find(self, folders: Iterable[str], suffixes: tuple[str, ...]) -> dict[str, str]:
         prefixes = tuple("" if folder == "." else f"{folder}/" for folder in folders)
         return {
-            path: self._entries.get(self._followed(path), entry).oid
-            for path, entry in self._entries.items()
+            path: (self._followed(path) or entry).oid
+            for path, entry in self.listing().items()
             if path.startswith(prefixes) and path.lower().endswith(suffixes)
         }
 
     def read_all(self, paths: Iterable[str]) -> dict[str, bytes]:
-        wanted = list(paths) if self.oid else []
-        if len(wanted) == 1 and "\n" not in wanted[0] and "_entries" not in self.__dict__:
-            # One file is cheaper to look up than the tree is to list, unless it may be a link.
+        wanted = list(paths)
+        if not self.oid or not wanted:
+            return {}
+        # One file is cheaper to look up than the tree is to list.
+        if self._listed is None and len(wanted) == 1 and "\n" not in wanted[0]:
             (content,) = self.repo.blobs([f"{self.oid}:{wanted[0]}"])
-            if content is None or b"\n" in content:
-                return {} if content is None else {wanted[0]: content}
-        entries = {path: self._entries.get(self._followed(path)) for path in wanted}
-        names = {path: entry.oid for path, entry in entries.items() if entry}
-        contents = zip(names, self.repo.blobs(names.values()), strict=True)
+            if content is None:
+                return {}
+            if b"\n" in content:  # a single line may be the target of a link
+                return {wanted[0]: content}
+        return self._read_listed(wanted)
+
+    def _read_listed(self, paths: list[str]) -> dict[str, bytes]:
+        entries = {path: self._followed(path) for path in paths}
+        oids = {path: entry.oid for path, entry in entries.items() if entry}
+        contents = zip(oids, self.repo.blobs(oids.values()), strict=True)
         return {path: content for path, content in contents if content is not None}
 
-    def _followed(self, path: str) -> str:
-        """The target of a link, as the disk would give it."""
-        entry = self._entries.get(path)
+    def _followed(self, path: str) -> Entry | None:
+        """The entry at `path`, or at its target if it is a link."""
+        entry = self.listing().get(path)
         if entry is None or entry.mode != LINK:
-            return path
+            return entry
         target = os.fsdecode(self.repo.blobs([entry.oid])[0] or b"")
-        return os.path.normpath(Path(path).parent / target)
+        return self.listing().get(os.path.normpath(Path(path).parent / target))
 
 
 class WorkTree(Tree):
     """The files on disk. `find` and `read` see ignored files too."""
 
     def __init__(self, repo: Repo) -> None:
-        self.repo, self.tip = repo, repo.head
+        self.repo = repo
+        self.tip = repo.head
 
     def listing(self, skip: Iterable[str] = ()) -> WorkListing:
         return list_work_tree(self.repo, skip)
 
     def find(self, folders: Iterable[str], suffixes: tuple[str, ...]) -> dict[str, str]:
-        now, found, pending = time.time_ns(), {}, list(folders)
-        for folder in pending:
-            prefix = "" if folder == "." else f"{folder}/"
-            for child in posix.children(self.repo.root / folder):
-                name = child.name
-                if name.lower().endswith(suffixes) and child.is_file():
-                    # Within one tick of the file system's clock, a file could change again unseen.
-                    changed = child.stat().st_ctime_ns
-                    tick = 50_000_000 if changed % 1_000_000_000 else 2_000_000_000
-                    found[prefix + name] = str(changed) if now - changed > tick else ""
-                elif child.is_dir(follow_symlinks=False) and name not in (".git", "node_modules"):
-                    pending.append(prefix + name)
-        return found
+        now = time.time_ns()
+        files = stat_files(str(self.repo.root), list(folders), suffixes)
+        return {
+            path: str(file.st_ctime_ns) if is_settled(file.st_ctime_ns, now) else ""
+            for path, file in files.items()
+        }
 
     def read_all(self, paths: Iterable[str]) -> dict[str, bytes]:
         contents = {}

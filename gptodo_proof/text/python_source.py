@@ -17,80 +17,105 @@ def parsed(text: str) -> ast.Module | None:
         return None
 
 
-def _definitions(module: ast.Module | None) -> dict[str, _Definition]:
+def _statements(text: str) -> list[ast.stmt]:
+    module = parsed(text)
+    return module.body if module else []
+
+
+def _definitions(statements: list[ast.stmt], owner: str = "") -> dict[str, _Definition]:
     """Each class, function and method by `.Class.name`."""
-    pending = [("", node) for node in (module.body if module else ())]
     found = {}
-    for owner, node in pending:
+    members: dict[str, _Definition] = {}
+    for node in statements:
         if isinstance(node, _Definition):
             found[f"{owner}.{node.name}"] = node
         if isinstance(node, ast.ClassDef):
-            pending += [(f"{owner}.{node.name}", member) for member in node.body]
-    return found
+            members |= _definitions(node.body, f"{owner}.{node.name}")
+    return found | members
 
 
 @functools.lru_cache(maxsize=64)
 def functions(text: str) -> dict[str, str]:
     """The lines of each function and method, with its decorators."""
     lines = text.split("\n")
-    return {
-        name: "\n".join(lines[[*node.decorator_list, node][0].lineno - 1 : node.end_lineno])
-        for name, node in _definitions(parsed(text)).items()
-        if not isinstance(node, ast.ClassDef)
-    }
+    found = {}
+    for name, node in _definitions(_statements(text)).items():
+        if isinstance(node, _Function):
+            first = node.decorator_list[0] if node.decorator_list else node
+            found[name] = "\n".join(lines[first.lineno - 1 : node.end_lineno])
+    return found
 
 
 def top_level_names(text: str) -> set[str]:
-    module, names = parsed(text), set()
-    for statement in module.body if module else ():
+    names = set()
+    for statement in _statements(text):
         if isinstance(statement, _Definition):
             names.add(statement.name)
         elif isinstance(statement, ast.ImportFrom):
             names |= {alias.asname or alias.name for alias in statement.names}
         elif isinstance(statement, ast.Assign | ast.AnnAssign):
-            stored = (node for node in ast.walk(statement) if isinstance(node, ast.Name))
-            names |= {node.id for node in stored if isinstance(node.ctx, ast.Store)}
+            names |= _assigned_names(statement)
     return {name for name in names if name.isidentifier() and not name.startswith("__")}
 
 
+def _assigned_names(tree: ast.AST) -> set[str]:
+    names = (node for node in ast.walk(tree) if isinstance(node, ast.Name))
+    return {name.id for name in names if isinstance(name.ctx, ast.Store)}
+
+
 def top_level_decorated(text: str) -> set[str]:
-    module = parsed(text)
-    body = module.body if module else []
-    return {node.name for node in body if isinstance(node, _Function) and node.decorator_list}
+    found = (node for node in _statements(text) if isinstance(node, _Function))
+    return {function.name for function in found if function.decorator_list}
 
 
 def outside_words(function: str) -> str | None:
     """The names and strings by which a function can reach other code; not its prose or locals."""
     module = parsed(textwrap.dedent(function))
-    if module is None or not _definitions(module):
+    if module is None or not _definitions(module.body):
         return None
-    nodes = list(ast.walk(module))
-    prose = {node.msg for node in nodes if isinstance(node, ast.Assert)}
-    prose |= {node.value for node in nodes if isinstance(node, ast.Expr)}
-    names = [node for node in nodes if isinstance(node, ast.Name)]
-    local = {node.id for node in names if isinstance(node.ctx, ast.Store)}
-    words = [node.id for node in names if node.id not in local]
-    for node in nodes:
-        if isinstance(node, ast.Attribute):
-            words.append(node.attr)
-        elif isinstance(node, ast.alias):
-            words.append(node.name)
-        elif isinstance(node, ast.Constant) and node not in prose:
-            words.append(str(node.value))
+    local = _assigned_names(module)
+    prose = _prose(module)
+    words = []
+    for node in ast.walk(module):
+        match node:
+            case ast.Name(id=name) if name not in local:
+                words.append(name)
+            case ast.Attribute(attr=name) | ast.alias(name=name):
+                words.append(name)
+            case ast.Constant(value=value) if node not in prose:
+                words.append(str(value))
     return " ".join(words)
+
+
+def _prose(tree: ast.AST) -> set[ast.expr | None]:
+    """Where docstrings and the messages of assertions are."""
+    messages = {node.msg for node in ast.walk(tree) if isinstance(node, ast.Assert)}
+    return messages | {node.value for node in ast.walk(tree) if isinstance(node, ast.Expr)}
 
 
 def with_doctests_of(tests: str, code: str) -> str:
     """`code`, with the docstrings that hold examples as they are in `tests`."""
-    if ">>>" not in tests + code or not (giver := parsed(tests)) or not (taker := parsed(code)):
+    if ">>>" not in tests + code:
         return code
-    theirs = _definitions(giver)
-    pairs: list[tuple[ast.Module | _Definition, ast.Module | _Definition]] = [(giver, taker)]
-    pairs += [(theirs[name], node) for name, node in _definitions(taker).items() if name in theirs]
-    swapped = False
-    for source, target in pairs:
-        new, old = ast.get_docstring(source, clean=False), ast.get_docstring(target, clean=False)
-        if new != old and ">>>" in f"{new}{old}":
-            target.body[: old is not None] = [ast.Expr(ast.Constant(new or ""))]
-            swapped = True
-    return ast.unparse(taker) + "\n" if swapped else code
+    source = parsed(tests)
+    target = parsed(code)
+    if source is None or target is None:
+        return code
+    sources = _definitions(source.body)
+    copied = _copy_doctests(source, target)
+    for name, definition in _definitions(target.body).items():
+        if name in sources:
+            copied |= _copy_doctests(sources[name], definition)
+    return ast.unparse(target) + "\n" if copied else code
+
+
+def _copy_doctests(source: ast.Module | _Definition, target: ast.Module | _Definition) -> bool:
+    """Give `target` the docstring of `source`, if they differ and either holds an example."""
+    new = ast.get_docstring(source, clean=False)
+    old = ast.get_docstring(target, clean=False)
+    if new == old or ">>>" not in f"{new}{old}":
+        return False
+    if old is not None:
+        del target.body[0]
+    target.body.insert(0, ast.Expr(ast.Constant(new or "")))
+    return True
