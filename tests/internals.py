@@ -2,21 +2,23 @@
 
 from gptodo_proof.gate.board import board
 from gptodo_proof.gate.closures import PolicyChange, closures
-from gptodo_proof.gate.packets import ManifestIndex, resolve
+from gptodo_proof.gate.manifest_index import BulkManifestIndex, ManifestIndex
+from gptodo_proof.gate.packets import resolve
 from gptodo_proof.gate.project import Project
-from gptodo_proof.gate.survey import Survey
 from gptodo_proof.model.policy import Policy
 
 
 def board_of(project):
-    return board(Survey(Project.open(project.root)))
+    return board(Project.open(project.root))
 
 
 def latest_packets(project, name):
     """A task's latest packet as the gate finds it, and as the board does in bulk."""
     opened = Project.open(project.root)
     task = opened.task(name)
-    return resolve(task, ManifestIndex(opened.tree)).latest, Survey(opened).packets(task).latest
+    exact = resolve(task, ManifestIndex(opened.tree))
+    in_bulk = resolve(task, BulkManifestIndex(opened.tree))
+    return exact.latest, in_bulk.latest
 
 
 def closed_between(old, new):

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from gptodo_proof.agents.task_link import Link
 from gptodo_proof.checks.remedies import command_for, record_again
-from gptodo_proof.gate.packets import ManifestIndex, resolve
+from gptodo_proof.gate.manifest_index import ManifestIndex
+from gptodo_proof.gate.packets import resolve
 from gptodo_proof.gate.recording import fit_to_commit, record_packet
 from gptodo_proof.model.claim import Claim
 from gptodo_proof.model.errors import FormatError

@@ -30,6 +30,14 @@ class CloseoutResult(NamedTuple):
     red: tuple[str, ...] = ()  # the tests that went from red to green
     ledger: tuple[LedgerRow, ...] = ()
 
+    def joined_with(self, other: "CloseoutResult") -> "CloseoutResult":
+        return CloseoutResult(
+            self.findings + other.findings,
+            self.base or other.base,
+            tuple(dict.fromkeys(self.red + other.red)),
+            self.ledger + other.ledger,
+        )
+
 
 class CloseoutCheck(NamedTuple):
     run: Callable[[CloseoutInput], CloseoutResult]

@@ -85,7 +85,7 @@ def build_app(called: str | None = None) -> typer.Typer:
     )
     for role, commands in COMMANDS.items():
         for name, command in commands.items():
-            if known and name != called:
+            if known and name != called:  # typer takes a while over each command
                 continue
             if isinstance(command, typer.Typer):
                 app.add_typer(command, name=name, rich_help_panel=role)

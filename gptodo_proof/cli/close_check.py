@@ -16,7 +16,9 @@ def close_check(names: list[str], root: str | os.PathLike[str] | None, *, as_jso
 
 
 def main(arguments: list[str]) -> int:
-    names, root, as_json = [a for a in arguments if a != "--json"], None, "--json" in arguments
+    as_json = "--json" in arguments
+    names = [argument for argument in arguments if argument != "--json"]
+    root = None
     if "--root" in names[:-1]:
         place = names.index("--root")
         root = names[place + 1]

@@ -32,37 +32,43 @@ def _run(folder: Path) -> int:
     repo = Repo.containing(folder)
     if repo is None:
         raise GateError(f"{folder} is not in a git repository")
-    change = pending_closures(repo)
-    if change is None:
+    closed = pending_closures(repo)
+    if closed is None:
         return 0
     with contextlib.suppress(GateError, OSError):  # a note is not worth a commit
-        note_task_links(repo, change.policies.for_finding_tasks.task_dirs)
-    for finding in change.warnings:
+        note_task_links(repo, closed.policies.for_finding_tasks.task_dirs)
+    for finding in closed.warnings:
         say(f"gptodo-proof: warning: {one_line(finding.message)}\n  {finding.remedy}")
-    if not change.gated:
+    if not closed.gated:
         return 0
 
     from gptodo_proof.gate.check import Occasion, check_closures  # most commits close nothing
 
     _use_the_committers_tools(repo)
-    exit_code = report(check_closures(change, Occasion.COMMIT, progress), as_json=False)
+    exit_code = report(check_closures(closed, Occasion.COMMIT, progress), as_json=False)
     if exit_code:
         say("\ngptodo-proof: nothing was committed. To commit without proof, leave the task open.")
     return exit_code
 
 
 def _use_the_committers_tools(repo: Repo) -> None:
-    own, folders = Path(sys.prefix), os.get_exec_path()
-    # An editor commits without activating the project's venv, or ours, where tests may live too.
-    venvs_here = (repo.root / name for name in (".venv", "venv"))
-    folders += (str(venv / "bin") for venv in venvs_here if (venv / "pyvenv.cfg").exists())
-    if any((own / mark).exists() for mark in _HOOK_ENVIRONMENT_MARKS):
+    """Set PATH for evidence. An editor commits without activating any virtual environment."""
+    folders = [Path(folder) for folder in os.get_exec_path()]
+    folders += [
+        repo.root / name / "bin" for name in (".venv", "venv") if _is_venv(repo.root / name)
+    ]
+    ours = Path(sys.prefix)
+    if any((ours / mark).exists() for mark in _HOOK_ENVIRONMENT_MARKS):
         # The hook manager put it first, but its Python has none of the project's packages.
-        folders = [folder for folder in folders if Path(folder) != own / "bin"]
-        venvs = (Path(f).parent for f in folders if (Path(f).parent / "pyvenv.cfg").exists())
+        folders = [folder for folder in folders if folder != ours / "bin"]
+        venvs = [folder.parent for folder in folders if _is_venv(folder.parent)]
         os.environ.pop("VIRTUAL_ENV", None)
-        if venv := next(venvs, None):
-            os.environ["VIRTUAL_ENV"] = str(venv)
-    else:
-        folders.append(str(Path(sys.executable).parent))
-    os.environ["PATH"] = os.pathsep.join(folders)
+        if venvs:
+            os.environ["VIRTUAL_ENV"] = str(venvs[0])
+    else:  # the project's tests may be installed beside us
+        folders.append(Path(sys.executable).parent)
+    os.environ["PATH"] = os.pathsep.join(map(str, folders))
+
+
+def _is_venv(folder: Path) -> bool:
+    return (folder / "pyvenv.cfg").exists()

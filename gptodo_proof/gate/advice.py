@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Iterable, Iterator
 
 from gptodo_proof.gate.bisection import bisect
-from gptodo_proof.gate.packets import ManifestIndex
+from gptodo_proof.gate.manifest_index import ManifestIndex
 from gptodo_proof.model.errors import FormatError
 from gptodo_proof.model.findings import PACKET_CODES, Code, Finding, Severity, warning
 from gptodo_proof.model.policy import POLICY_FILE

@@ -1,170 +1,276 @@
-"""The board: what each task's receipt still says about it. Nothing here runs evidence."""
+"""The board: what each task's receipt still says about it. Nothing here runs or writes."""
 
 import dataclasses
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
 
 from gptodo_proof.checks.remedies import command_for, record_again
-from gptodo_proof.gate.packets import Resolution
+from gptodo_proof.gate import rules
+from gptodo_proof.gate.manifest_index import BulkManifestIndex
+from gptodo_proof.gate.packets import Resolution, is_for_a_namesake, resolve
+from gptodo_proof.gate.project import Project
 from gptodo_proof.gate.receipts import apply_acceptances
-from gptodo_proof.gate.rules import packet_findings
-from gptodo_proof.gate.survey import Survey
-from gptodo_proof.model.board import Row, Standing
-from gptodo_proof.model.errors import FormatError
+from gptodo_proof.model.board import REPORT_MARK, Row, Standing
+from gptodo_proof.model.errors import FormatError, GateError
 from gptodo_proof.model.findings import WAIVABLE_CODES, Finding, Severity
 from gptodo_proof.model.receipt import Receipt
 from gptodo_proof.model.task import Task
 from gptodo_proof.model.verdict import Verdict
 from gptodo_proof.store.acceptances import acceptance_path
+from gptodo_proof.store.caches import contents
+from gptodo_proof.store.fingerprint import JudgedCode
 from gptodo_proof.store.receipts import read_receipt
+from gptodo_proof.system.git import Repo
+from gptodo_proof.system.listing import digest
+from gptodo_proof.system.trees import Tree, WorkTree
 from gptodo_proof.trackers.states import is_cancelled, is_in_review
+from gptodo_proof.trackers.task_file import parse_task
+from gptodo_proof.trackers.tasks import all_tasks, find_task
 
 _RANK = {standing: rank for rank, standing in enumerate(Standing)}
 
 
-def board(survey: Survey, *, everything: bool = False) -> list[Row]:
+def board(project: Project, *, everything: bool = False) -> list[Row]:
     """The gated tasks, or every task, with the most pressing first."""
-    found = rows(survey, [task for task in survey.tasks() if everything or task.gated])
-    return sorted(found, key=lambda row: (_RANK[row.standing], row.done, row.task.path))
+    files = _BoardFiles(project)
+    tasks = all_tasks(files.tree, project.task_dirs)
+    tasks += [Task(path, problem=why) for path, why in files.tree.unopened.items()]
+    rows = _rows(files, [task for task in tasks if everything or task.gated])
+    return sorted(rows, key=lambda row: (_RANK[row.standing], row.done, row.task.path))
 
 
-def rows(survey: Survey, tasks: Sequence[Task]) -> list[Row]:
-    done = {task.path: task for task in tasks if task.is_done(survey.policy.done_states)}
-    closing = survey.closing([task for task in done.values() if task.gated])
-    return [
-        _Dossier(survey, task, done=task.path in done, closing=task.path in closing).row()
-        for task in tasks
-    ]
+def row_of(project: Project, name: str) -> Row:
+    files = _BoardFiles(project)
+    (row,) = _rows(files, [find_task(files.tree, project.task_dirs, name)])
+    return row
 
 
-class _Dossier:
+class _ForgivingTree(WorkTree):
+    """The work tree for a reader: a file that cannot be opened is noted, and stops nothing."""
+
+    read_only = True
+
+    def __init__(self, repo: Repo) -> None:
+        super().__init__(repo)
+        self.unopened: dict[str, str] = {}
+
+    def read_all(self, paths: Iterable[str]) -> dict[str, bytes]:
+        found: dict[str, bytes] = {}
+        for path in paths:
+            try:
+                found |= super().read_all([path])
+            except (GateError, UnicodeError) as error:
+                self.unopened[path] = str(error)
+        return found
+
+
+class _BoardFiles:
+    """What all rows share, read once."""
+
+    def __init__(self, project: Project) -> None:
+        self.policy = project.policy
+        self.head = project.head
+        self.tree = _ForgivingTree(project.repo)
+        self.manifests = BulkManifestIndex(self.tree)
+
+    @cached_property
+    def fingerprints(self) -> set[str]:
+        """Of the code as it is, and as it would be without the HTML reports lying in it."""
+        code = JudgedCode(self.tree, self.policy)
+        pages = [path for path in code.on_disk.untracked if ".htm" in path.lower()]
+        mark = REPORT_MARK.encode()
+        reports = {path for path, data in contents(self.tree, pages) if mark in data[:500]}
+        without_reports = {path: entry for path, entry in code.files.items() if path not in reports}
+        return {code.fingerprint, digest(without_reports)}
+
+
+class _Proof(NamedTuple):
     """One task's receipt, beside what the files say today."""
 
-    def __init__(self, survey: Survey, task: Task, *, done: bool, closing: bool) -> None:
-        self.survey, self.task, self.done = survey, task, done
-        # Later work changes the code under every closed task, which takes nothing from its proof.
-        self.settled = done and not closing
-        self.receipt, self.damage = _receipt_of(survey, task)
-        known = task.gated or self.receipt
-        self.packets = survey.packets(task) if known else Resolution(None, (), (), ())
-        self.code_changed = self.packet_changed = None
-        if self.receipt:
-            digests, latest = self.receipt.digests, self.packets.latest
-            self.code_changed = digests.get("code") not in survey.fingerprints
-            self.packet_changed = digests.get("packet") != (latest.digest if latest else "")
-        if self.receipt and not self.packet_changed:
-            findings = self.receipt.findings
-        else:
-            findings = tuple(packet_findings(task, self.packets))
-        unaccepted = tuple(finding for finding in findings if not finding.accepted)
-        self.today = apply_acceptances(Receipt(task.id, "", findings=unaccepted), survey.tree)
-
-    def row(self) -> Row:
-        standing, why, next_step = self._standing()
-        latest = self.packets.latest
-        needs_none = standing in (Standing.CANCELLED, Standing.NOT_GATED)
-        open_findings = () if needs_none else tuple(filter(self._is_open, self.today.findings))
-        return Row(
-            self.task,
-            self.done,
-            standing,
-            why,
-            next_step,
-            claim=latest.packet.claim if latest and latest.packet else "",
-            receipt=self.receipt,
-            damage=self.damage,
-            code_changed=self.code_changed,
-            packet_changed=self.packet_changed,
-            review=tuple(self._review(standing, open_findings)),
-            open_findings=open_findings,
-            late_acceptances=self.today.acceptances,
-        )
-
-    def _standing(self) -> tuple[Standing, str, str]:
-        task, receipt = self.task, self.receipt
-        check = command_for("close-check", task)
-        unproven = Standing.CLOSED_WITHOUT_PROOF if self.done else Standing.NO_PROOF
-        refused = Standing.CLOSED_WITHOUT_PROOF if self.done else Standing.REFUSED
-        if not task.gated:
-            return Standing.NOT_GATED, "needs no proof", ""
-        if task.problem:
-            return refused, task.problem, f"correct that line, then {check}"
-        if not self.done and is_cancelled(task):
-            return Standing.CANCELLED, "needs no proof", ""
-        if self.damage:
-            return unproven, f"the receipt is damaged: {self.damage}", check
-        if receipt is None:
-            if self.packets.findings:
-                return unproven, self.packets.findings[0].message, check
-            if self.packets.latest:
-                return unproven, "a packet is recorded, but no receipt shows a check of it", check
-            return unproven, "no packet is recorded", record_again(task)
-        if receipt.verdict is not Verdict.PASS:
-            if self.packet_changed:
-                change = self._packet_change()
-            elif self.today.acceptances and not any(f.refuses for f in self.today.findings):
-                change = "a reviewer has accepted its findings"
-            else:
-                return refused, _refusal(receipt), check
-            return refused if self.done else Standing.STALE, f"{change} since it was refused", check
-        if change := next(self._changes(receipt), ""):
-            return Standing.STALE, f"{change} since it passed", check
-        close = "" if self.done else command_for("close", task)
-        return Standing.PROVEN, receipt.strength.value, close
-
-    def _changes(self, receipt: Receipt) -> Iterator[str]:
-        """What keeps a PASS from speaking for the task as it is now."""
-        policy = self.survey.policy
-        if self.packet_changed or self.packets.findings:
-            yield self._packet_change()
-        if self.code_changed and not self.settled:
-            yield "the code has changed"
-        if receipt.digests.get("policy") != policy.digest and not self.settled:
-            yield "the policy has changed"
-        if added := [check for check in self.task.checks if check not in receipt.checks]:
-            yield f"the task has come to demand {', '.join(added)}"
-        if self.packets.latest and self.packets.latest.failed:
-            yield "a worker has failed"
-        for acceptance in receipt.acceptances:
-            if self.survey.tree.read(acceptance_path(self.task.id, acceptance.finding_id)) is None:
-                yield f"the acceptance of {acceptance.finding_id} was withdrawn"
-
-    def _packet_change(self) -> str:
-        if doubts := self.packets.findings:
-            return f"the latest packet has come into doubt ({doubts[0].message})"
-        return "a newer packet was recorded" if self.packets.latest else "its packet was removed"
-
-    def _is_open(self, finding: Finding) -> bool:
-        # A warning that nobody can accept would keep a closed task in the queue for ever.
-        advice = finding.severity is Severity.WARNING and not self.settled
-        return not finding.accepted and (advice or finding.code in WAIVABLE_CODES)
-
-    def _review(self, standing: Standing, open_findings: Sequence[Finding]) -> Iterator[str]:
-        if standing is Standing.CLOSED_WITHOUT_PROOF:
-            yield standing.value
-        if not self.done and is_in_review(self.task):
-            yield "ready for review"
-        if any(finding.refuses for finding in open_findings):
-            yield "awaits an acceptance"
-        if any(not finding.refuses for finding in open_findings):
-            yield "has warnings"
+    task: Task
+    done: bool
+    settled: bool  # closed in a commit, so that later work takes nothing from its proof
+    receipt: Receipt | None
+    damage: str  # why the receipt cannot be read
+    packets: Resolution
+    code_changed: bool | None  # since the receipt; None without one
+    packet_changed: bool | None
+    today: Receipt  # just the findings that were open, with the acceptances that there are now
 
 
-def _receipt_of(survey: Survey, task: Task) -> tuple[Receipt | None, str]:
+class _Status(NamedTuple):
+    standing: Standing
+    why: str
+    next_step: str = ""
+
+
+def _rows(files: _BoardFiles, tasks: Sequence[Task]) -> list[Row]:
+    done = [task for task in tasks if task.is_done(files.policy.done_states)]
+    closing = _open_at_head(files, [task.path for task in done if task.gated])
+    settled = {task.path for task in done} - closing
+    return [_row(files, _read_proof(files, task, task.path in settled)) for task in tasks]
+
+
+def _open_at_head(files: _BoardFiles, paths: list[str]) -> set[str]:
+    committed = files.head.read_all(paths)
+    edited = [path for path, data in committed.items() if data != files.tree.read(path)]
+    states = files.policy.done_states
+    return {path for path in edited if not parse_task(path, committed[path]).is_done(states)}
+
+
+def _read_proof(files: _BoardFiles, task: Task, settled: bool) -> _Proof:
+    receipt, damage = _receipt_of(task, files.tree)
+    packets = resolve(task, files.manifests) if task.gated or receipt else Resolution()
+    code_changed = packet_changed = None
+    if receipt:
+        latest = packets.latest.digest if packets.latest else ""
+        code_changed = receipt.digests.get("code") not in files.fingerprints
+        packet_changed = receipt.digests.get("packet") != latest
+    if receipt and not packet_changed:
+        findings = receipt.findings
+    else:
+        findings = tuple(rules.packet_findings(task, packets))
+    unaccepted = tuple(finding for finding in findings if not finding.accepted)
+    today = apply_acceptances(Receipt(task.id, "", findings=unaccepted), files.tree)
+    done = task.is_done(files.policy.done_states)
+    return _Proof(
+        task, done, settled, receipt, damage, packets, code_changed, packet_changed, today
+    )
+
+
+def _receipt_of(task: Task, tree: Tree) -> tuple[Receipt | None, str]:
+    """The receipt, or why the file in its place is none."""
     try:
-        receipt = read_receipt(survey.repo, task.id)
+        receipt = read_receipt(tree.repo, task.id)
     except FormatError as error:
         return None, str(error).partition("\n")[0]
-    if receipt is None or not survey.belongs_to(task, receipt.task_path):
+    if receipt is None or is_for_a_namesake(receipt.task_path, task, tree):
         return None, ""
     if receipt.task_id.casefold() != task.id.casefold() or not receipt.gated:
         return None, "it is no judgement of this task"
     return dataclasses.replace(receipt, task_id=task.id), ""
 
 
-def _refusal(receipt: Receipt) -> str:
-    reasons = [
-        finding.message.partition("\n")[0] for finding in receipt.findings if finding.refuses
-    ]
-    doubt = "inconclusive: " if receipt.verdict is Verdict.INCONCLUSIVE else ""
-    more = f" (and {len(reasons) - 1} more)" if len(reasons) > 1 else ""
-    return f"{doubt}{reasons[0] if reasons else 'nothing was checked'}{more}"
+def _row(files: _BoardFiles, proof: _Proof) -> Row:
+    status = _status(files, proof)
+    open_findings: tuple[Finding, ...] = ()
+    if status.standing not in (Standing.CANCELLED, Standing.NOT_GATED):
+        open_findings = tuple(f for f in proof.today.findings if _awaits_a_reviewer(f, proof))
+    latest = proof.packets.latest
+    return Row(
+        proof.task,
+        proof.done,
+        *status,
+        claim=latest.packet.claim if latest and latest.packet else "",
+        receipt=proof.receipt,
+        damage=proof.damage,
+        code_changed=proof.code_changed,
+        packet_changed=proof.packet_changed,
+        review=tuple(_reasons_for_review(proof, status.standing, open_findings)),
+        open_findings=open_findings,
+        late_acceptances=proof.today.acceptances,
+    )
+
+
+def _status(files: _BoardFiles, proof: _Proof) -> _Status:
+    task = proof.task
+    if not task.gated:
+        return _Status(Standing.NOT_GATED, "needs no proof")
+    if is_cancelled(task) and not proof.done and not task.problem:
+        return _Status(Standing.CANCELLED, "needs no proof")
+    if task.problem or proof.receipt is None:
+        status = _without_receipt(proof)
+    elif proof.receipt.verdict is not Verdict.PASS:
+        status = _after_refusal(proof, proof.receipt)
+    else:
+        return _after_pass(files, proof, proof.receipt)
+    return status._replace(standing=Standing.CLOSED_WITHOUT_PROOF) if proof.done else status
+
+
+def _without_receipt(proof: _Proof) -> _Status:
+    task = proof.task
+    check = command_for("close-check", task)
+    if task.problem:
+        return _Status(Standing.REFUSED, task.problem, f"correct that line, then {check}")
+    if proof.damage:
+        why = f"the receipt is damaged: {proof.damage}"
+    elif proof.packets.findings:
+        why = proof.packets.findings[0].message
+    elif proof.packets.latest:
+        why = "a packet is recorded, but no receipt shows a check of it"
+    else:
+        return _Status(Standing.NO_PROOF, "no packet is recorded", record_again(task))
+    return _Status(Standing.NO_PROOF, why, check)
+
+
+def _after_refusal(proof: _Proof, receipt: Receipt) -> _Status:
+    check = command_for("close-check", proof.task)
+    if proof.packet_changed:
+        change = _packet_change(proof.packets)
+    elif proof.today.acceptances and not any(f.refuses for f in proof.today.findings):
+        change = "a reviewer has accepted its findings"
+    else:
+        return _Status(Standing.REFUSED, _first_reason(receipt), check)
+    return _Status(Standing.STALE, f"{change} since it was refused", check)
+
+
+def _after_pass(files: _BoardFiles, proof: _Proof, receipt: Receipt) -> _Status:
+    if change := next(_changes_since_pass(files, proof, receipt), ""):
+        check = command_for("close-check", proof.task)
+        return _Status(Standing.STALE, f"{change} since it passed", check)
+    close = "" if proof.done else command_for("close", proof.task)
+    return _Status(Standing.PROVEN, receipt.strength.value, close)
+
+
+def _changes_since_pass(files: _BoardFiles, proof: _Proof, receipt: Receipt) -> Iterator[str]:
+    """What keeps a PASS from speaking for the task as it is now."""
+    if proof.packet_changed or proof.packets.findings:
+        yield _packet_change(proof.packets)
+    if proof.code_changed and not proof.settled:
+        yield "the code has changed"
+    if receipt.digests.get("policy") != files.policy.digest and not proof.settled:
+        yield "the policy has changed"
+    if added := [check for check in proof.task.checks if check not in receipt.checks]:
+        yield f"the task has come to demand {', '.join(added)}"
+    if proof.packets.latest and proof.packets.latest.failed:
+        yield "a worker has failed"
+    for acceptance in receipt.acceptances:
+        if files.tree.read(acceptance_path(proof.task.id, acceptance.finding_id)) is None:
+            yield f"the acceptance of {acceptance.finding_id} was withdrawn"
+
+
+def _packet_change(packets: Resolution) -> str:
+    if packets.findings:
+        return f"the latest packet has come into doubt ({packets.findings[0].message})"
+    return "a newer packet was recorded" if packets.latest else "its packet was removed"
+
+
+def _first_reason(receipt: Receipt) -> str:
+    refusals = [finding for finding in receipt.findings if finding.refuses]
+    reason = refusals[0].message.partition("\n")[0] if refusals else "nothing was checked"
+    if len(refusals) > 1:
+        reason += f" (and {len(refusals) - 1} more)"
+    return f"inconclusive: {reason}" if receipt.verdict is Verdict.INCONCLUSIVE else reason
+
+
+def _awaits_a_reviewer(finding: Finding, proof: _Proof) -> bool:
+    if finding.accepted:
+        return False
+    if finding.code in WAIVABLE_CODES:
+        return True
+    # A warning that nobody can accept would keep a closed task in the queue for ever.
+    return finding.severity is Severity.WARNING and not proof.settled
+
+
+def _reasons_for_review(
+    proof: _Proof, standing: Standing, open_findings: Sequence[Finding]
+) -> Iterator[str]:
+    if standing is Standing.CLOSED_WITHOUT_PROOF:
+        yield standing.value
+    if not proof.done and is_in_review(proof.task):
+        yield "ready for review"
+    if any(finding.refuses for finding in open_findings):
+        yield "awaits an acceptance"
+    if any(not finding.refuses for finding in open_findings):
+        yield "has warnings"

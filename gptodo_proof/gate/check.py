@@ -15,7 +15,8 @@ from gptodo_proof.checks.entries import (
 from gptodo_proof.checks.remedies import command_for, record_again
 from gptodo_proof.gate import advice, rules
 from gptodo_proof.gate.closures import Closures
-from gptodo_proof.gate.packets import ManifestIndex, resolve, resolve_with_history
+from gptodo_proof.gate.manifest_index import ManifestIndex
+from gptodo_proof.gate.packets import resolve, resolve_with_history
 from gptodo_proof.gate.receipts import apply_acceptances, publishable, strength_of
 from gptodo_proof.model.evidence import Outcome
 from gptodo_proof.model.findings import Code, Finding, warning
@@ -75,49 +76,42 @@ def check(
     resolution = resolve_with_history(task, manifests or ManifestIndex(code.tree))
     manifest = resolution.latest or Manifest(path="", digest="")
     packet = manifest.packet or Packet("", ())
-    closeout_checks = [name for name in checks if name in CLOSEOUT_CHECKS and occasion.is_closing]
 
+    # 2. The evidence, and whether it bears on the claim.
     question = (manifest.digest, sorted(checks))
     executor.recall(question)
     with executor.logging() as log:
-        # 2. The evidence: the worker's, then the owner's.
-        demanded = filter(None, map(demanded_evidence, checks))
-        evidence = dict.fromkeys([*rules.checkable(packet), *demanded])
-        itemise = any(CLOSEOUT_CHECKS[name].needs_test_names for name in closeout_checks)
-        outcomes = [executor.run(item, itemise=itemise) for item in evidence]
-        absent = [] if occasion.is_on_workers_machine else _absent_artifacts(outcomes)
-        outcomes = [outcome for outcome in outcomes if outcome not in absent]
+        outcomes = _run_evidence(packet, checks, executor, occasion)
+        closeout = CloseoutInput(task, manifest, executor, outcomes)
+        may_conclude = occasion.is_closing and not log.withheld
+        result = _run_closeout_checks(checks, closeout) if may_conclude else CloseoutResult()
+    # What a closeout check was not allowed to run keeps the receipt from passing, too.
+    outcomes += tuple(outcome for outcome in log.withheld[:1] if outcome not in outcomes)
+    unchecked = [] if occasion.is_on_workers_machine else _absent_artifacts(outcomes)
+    outcomes = tuple(outcome for outcome in outcomes if outcome not in unchecked)
 
-        # 3. Whether that evidence bears on the claim.
-        closeout = CloseoutInput(task, manifest, executor, tuple(outcomes))
-        results = [] if log.withheld else [_ask(name, closeout) for name in closeout_checks]
-    if log.withheld and log.withheld[0] not in outcomes:
-        outcomes.append(log.withheld[0])  # a closeout check needed it, so this is no PASS
-
-    # 4. Every reason to refuse.
+    # 3. Every reason to refuse.
     findings = [*_task_findings(task, checks), *rules.packet_findings(task, resolution)]
     if occasion.is_closing:
         findings += _spent_packet(closeout)
-    findings += map(_unchecked_artifact, absent)
+    findings += map(_unchecked_artifact, unchecked)
     findings += rules.evidence_findings(task, outcomes)
-    for result in results:
-        findings += result.findings
+    findings += result.findings
 
-    # 5. The receipt, with what reviewers have accepted and with advice for the occasion.
-    red = tuple(dict.fromkeys(test for result in results for test in result.red))
+    # 4. The receipt, with what reviewers have accepted and with advice for the occasion.
     receipt = dataclasses.replace(
         receipt,
         claim=packet.claim,
         checks=checks,
         manifest=manifest.path,
-        outcomes=tuple(outcomes),
+        outcomes=outcomes,
         notes=rules.notes(packet),
         gaps=packet.known_gaps,
         findings=tuple({finding.id: finding for finding in findings}.values()),
-        strength=strength_of(outcomes, red),
-        base=next((result.base for result in results if result.base), ""),
-        red=red,
-        ledger=tuple(row for result in results for row in result.ledger),
+        strength=strength_of(outcomes, result.red),
+        base=result.base,
+        red=result.red,
+        ledger=result.ledger,
         digests={"code": code.fingerprint, "packet": manifest.digest, "policy": code.policy.digest},
     )
     receipt = apply_acceptances(receipt, code.tree)
@@ -137,7 +131,26 @@ def check_closures(closed: Closures, occasion: Occasion, progress: Progress) -> 
         return [check(task, executor, occasion, manifests) for task in closed.gated]
 
 
-def _ask(name: str, closeout: CloseoutInput) -> CloseoutResult:
+def _run_evidence(
+    packet: Packet, checks: Sequence[str], executor: Executor, occasion: Occasion
+) -> tuple[Outcome, ...]:
+    """The worker's, then the owner's."""
+    demanded = filter(None, map(demanded_evidence, checks))
+    evidence = dict.fromkeys([*rules.checkable(packet), *demanded])
+    needs_names = any(CLOSEOUT_CHECKS[n].needs_test_names for n in checks if n in CLOSEOUT_CHECKS)
+    itemise = needs_names and occasion.is_closing
+    return tuple(executor.run(item, itemise=itemise) for item in evidence)
+
+
+def _run_closeout_checks(checks: Sequence[str], closeout: CloseoutInput) -> CloseoutResult:
+    result = CloseoutResult()
+    for name in checks:
+        if name in CLOSEOUT_CHECKS:
+            result = result.joined_with(_run_closeout_check(name, closeout))
+    return result
+
+
+def _run_closeout_check(name: str, closeout: CloseoutInput) -> CloseoutResult:
     with closeout.executor.logging() as log:
         try:
             result = CLOSEOUT_CHECKS[name].run(closeout)

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gptodo_proof.gate.closures import PolicyChange, closures
-from gptodo_proof.gate.packets import ManifestIndex, resolve
+from gptodo_proof.gate.manifest_index import ManifestIndex
+from gptodo_proof.gate.packets import resolve
 from gptodo_proof.model.errors import GateError
 from gptodo_proof.model.task import Task
 from gptodo_proof.store.acceptances import acceptance_paths

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from gptodo_proof.model.errors import FormatError
 from gptodo_proof.model.evidence import Outcome
-from gptodo_proof.model.findings import WAIVABLE_CODES, Code, warning
+from gptodo_proof.model.findings import WAIVABLE_CODES, Code, Finding, warning
+from gptodo_proof.model.packet import Acceptance
 from gptodo_proof.model.receipt import Receipt, Strength
 from gptodo_proof.model.suite import RED
 from gptodo_proof.store.acceptances import acceptance_path, parse_acceptance
@@ -42,20 +43,30 @@ def _shortened(outcome: Outcome) -> Outcome:
 
 def apply_acceptances(receipt: Receipt, tree: Tree) -> Receipt:
     """An acceptance covers one finding of one task, and never failed evidence."""
-    findings, acceptances = [], []
+    findings = []
+    acceptances = []
     for finding in receipt.findings:
-        path = acceptance_path(receipt.task_id, finding.id)
-        data = tree.read(path) if finding.code in WAIVABLE_CODES else None
-        accepted = False
-        if data is not None:
-            try:
-                acceptance = parse_acceptance(path, data)
-                if (acceptance.task_id, acceptance.finding_id) != (receipt.task_id, finding.id):
-                    raise FormatError(f"{path}: is for another task or finding")
-                acceptances.append(acceptance)
-                accepted = True
-            except FormatError as error:
-                remedy = "a reviewer can accept the finding again"
-                findings.append(warning(Code.INVALID_ACCEPTANCE, str(error), remedy, path))
-        findings.append(dataclasses.replace(finding, accepted=accepted))
+        try:
+            acceptance = _acceptance_of(finding, receipt.task_id, tree)
+        except FormatError as error:
+            path = acceptance_path(receipt.task_id, finding.id)
+            remedy = "a reviewer can accept the finding again"
+            findings.append(warning(Code.INVALID_ACCEPTANCE, str(error), remedy, path))
+            acceptance = None
+        if acceptance:
+            acceptances.append(acceptance)
+        findings.append(dataclasses.replace(finding, accepted=acceptance is not None))
     return dataclasses.replace(receipt, findings=tuple(findings), acceptances=tuple(acceptances))
+
+
+def _acceptance_of(finding: Finding, task_id: str, tree: Tree) -> Acceptance | None:
+    if finding.code not in WAIVABLE_CODES:
+        return None
+    path = acceptance_path(task_id, finding.id)
+    data = tree.read(path)
+    if data is None:
+        return None
+    acceptance = parse_acceptance(path, data)
+    if (acceptance.task_id, acceptance.finding_id) != (task_id, finding.id):
+        raise FormatError(f"{path}: is for another task or finding")
+    return acceptance

@@ -2,18 +2,28 @@
 
 import dataclasses
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from gptodo_proof.checks.base import Base, ShallowHistory
+from gptodo_proof.gate import rules
+from gptodo_proof.gate.advice import ignored_proof
+from gptodo_proof.gate.manifest_index import ManifestIndex
+from gptodo_proof.gate.packets import resolve_with_history
+from gptodo_proof.gate.project import Project
+from gptodo_proof.gate.receipts import apply_acceptances, publishable
 from gptodo_proof.model.errors import GateError
-from gptodo_proof.model.evidence import Evidence, Kind
+from gptodo_proof.model.evidence import Evidence, Kind, Outcome
+from gptodo_proof.model.findings import Code, warning
 from gptodo_proof.model.packet import Packet
+from gptodo_proof.model.receipt import Receipt
 from gptodo_proof.model.task import Task
 from gptodo_proof.store.evidence import spell
 from gptodo_proof.store.fingerprint import JudgedCode
 from gptodo_proof.store.manifests import write_manifest
 from gptodo_proof.system.secrets import holds_secret, mask, relativise
+from gptodo_proof.text.times import now
 
 
 def fit_to_commit(packet: Packet, root: Path) -> Packet:
@@ -33,9 +43,11 @@ def fit_to_commit(packet: Packet, root: Path) -> Packet:
 
 
 def _portable(evidence: Evidence, root: Path) -> Evidence:
-    path = evidence.path if evidence.cwd else evidence.path.removeprefix(f"{root}/")
-    command = evidence.command if evidence.cwd else _from_the_root(evidence.command, root)
-    return dataclasses.replace(evidence, path=path, command=command, text=mask(evidence.text))
+    evidence = dataclasses.replace(evidence, text=mask(evidence.text))
+    if evidence.cwd:
+        return evidence
+    path = evidence.path.removeprefix(f"{root}/")
+    return dataclasses.replace(evidence, path=path, command=_from_the_root(evidence.command, root))
 
 
 def _from_the_root(command: str, root: Path) -> str:
@@ -69,3 +81,27 @@ def record_packet(
     }
     packet = fit_to_commit(packet, code.repo.root)
     return write_manifest(code.repo, task, packet, envelope, draft=draft)
+
+
+def preview(
+    project: Project, task: Task, path: str, packet: Packet, outcomes: Sequence[Outcome]
+) -> Receipt:
+    """What close-check would say of the manifest at `path`, as far as `outcomes` can tell."""
+    findings = list(rules.evidence_findings(task, outcomes))
+    resolution = resolve_with_history(task, ManifestIndex(project.tree))
+    if resolution.latest and resolution.latest.path != path:
+        message = f"{resolution.latest.path} is dated later, so the gate will judge that one"
+        findings.append(warning(Code.AMBIGUOUS_PACKET, message, "correct its time, or delete it"))
+    else:
+        findings += rules.packet_findings(task, resolution)
+    findings += ignored_proof(project.repo, [path])
+    receipt = Receipt(
+        task.id,
+        now(),
+        packet.claim,
+        manifest=path,
+        outcomes=tuple(outcomes),
+        notes=rules.notes(packet),
+        findings=tuple(findings),
+    )
+    return publishable(apply_acceptances(receipt, project.tree), project.repo.root)

@@ -20,14 +20,16 @@ def notes(packet: Packet) -> tuple[str, ...]:
 
 def evidence_findings(task: Task, outcomes: Iterable[Outcome]) -> Iterator[Finding]:
     for outcome in outcomes:
-        recite = outcome.code in CITATION_CODES
-        then = record_again(task) if recite else command_for("close-check", task)
-        yield from outcome_findings([outcome], then)
+        if outcome.code in CITATION_CODES:
+            yield from outcome_findings([outcome], then=record_again(task))
+        else:
+            yield from outcome_findings([outcome], then=command_for("close-check", task))
 
 
 def packet_findings(task: Task, resolution: Resolution) -> Iterator[Finding]:
     yield from resolution.findings
-    manifest, record = resolution.latest, record_again(task)
+    manifest = resolution.latest
+    record = record_again(task)
     if manifest is None:
         if not resolution.earlier and not any(finding.refuses for finding in resolution.findings):
             yield Finding(Code.MISSING_PACKET, "no manifest holds a proof packet for it", record)
@@ -70,23 +72,30 @@ def _gap_remedy(task: Task, gap: str) -> str:
 
 def _omitted_gaps(
     task: Task, latest: Manifest, packet: Packet, earlier: tuple[Manifest, ...]
-) -> Iterator[Finding]:
-    admitted = {finding_id(Code.KNOWN_GAP, gap) for gap in packet.known_gaps}
+) -> list[Finding]:
+    """The gaps that an earlier packet admitted, and this one does not."""
     omitted: dict[str, Finding] = {}
     for old in earlier:
         if old.packet is None:
             continue
+        same_code = bool(old.code) and old.code == latest.code
         same_evidence = set(checkable(old.packet)) == set(checkable(packet))
-        nothing_changed = bool(old.code) and old.code == latest.code and same_evidence
         for gap in old.packet.known_gaps:
-            if nothing_changed:
-                message = f"gap deleted, with the same code and the same evidence: {gap}"
-                finding = Finding(Code.DELETED_GAP, message, _gap_remedy(task, gap), gap)
-                omitted[finding.id] = finding
+            name = finding_id(Code.KNOWN_GAP, gap)
+            if same_code and same_evidence:
+                omitted[name] = _deleted_gap(task, gap)
             else:
-                remedy = "a reviewer should see that the new code or evidence covers it"
-                finding = warning(
-                    Code.DROPPED_GAP, f"an earlier packet had the gap: {gap}", remedy, gap
-                )
-                omitted.setdefault(finding.id, finding)
-    yield from (finding for name, finding in omitted.items() if name not in admitted)
+                omitted.setdefault(name, _dropped_gap(gap))
+    for gap in packet.known_gaps:
+        omitted.pop(finding_id(Code.KNOWN_GAP, gap), None)
+    return list(omitted.values())
+
+
+def _deleted_gap(task: Task, gap: str) -> Finding:
+    message = f"gap deleted, with the same code and the same evidence: {gap}"
+    return Finding(Code.DELETED_GAP, message, _gap_remedy(task, gap), gap)
+
+
+def _dropped_gap(gap: str) -> Finding:
+    remedy = "a reviewer should see that the new code or evidence covers it"
+    return warning(Code.DROPPED_GAP, f"an earlier packet had the gap: {gap}", remedy, gap)

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from gptodo_proof.cli.options import AsJson, Root, complete_task
-from gptodo_proof.cli.output import print_json, progress, report, say, write
+from gptodo_proof.cli.output import print_json, progress, report, write
 from gptodo_proof.gate.check import Occasion, check, check_closures
 from gptodo_proof.gate.commits import Range, range_closures, resolve_range
 from gptodo_proof.gate.project import Project, find_repo
@@ -33,24 +33,32 @@ def audit(
     """
     repo = find_repo(root)
     commits = resolve_range(repo, spelling)
-    change = range_closures(repo, commits)
-    receipts = check_closures(change, Occasion.AUDIT, progress)
+    closed = range_closures(repo, commits)
+    receipts = check_closures(closed, Occasion.AUDIT, progress)
+    heading = _heading(spelling if ".." in spelling else f"{spelling}..HEAD", receipts, commits)
+
+    remarks = [f"warning: {one_line(finding.message)}" for finding in closed.warnings]
+    if not as_json:
+        remarks.append(heading)
+    if os.environ.get("GITHUB_ACTIONS") == "true":
+        remarks += annotations(receipts, closed.warnings)
+    exit_code = _report(receipts, remarks, as_json=as_json)
+    if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
+        _append(Path(summary), step_summary(heading, receipts, closed.warnings))
+    return exit_code
+
+
+def _report(receipts: list[Receipt], remarks: list[str], *, as_json: bool) -> int:
+    """No receipt at all is a success here: there was nothing to prove."""
     exit_code = report(receipts, as_json=as_json, as_list=True) if receipts else 0
     if as_json and not receipts:
         print_json([])
-
-    heading = _heading(spelling if ".." in spelling else f"{spelling}..HEAD", receipts, commits)
-    lines = [f"warning: {one_line(finding.message)}" for finding in change.warnings]
-    if not as_json:
-        lines = [*([""] if receipts else []), *lines, heading]
-    if os.environ.get("GITHUB_ACTIONS") == "true":
-        lines += annotations(receipts, change.warnings)
-    if not as_json:
-        write("\n".join(lines))
-    elif lines:  # the runner reads annotations on either stream
-        print("\n".join(lines), file=sys.stderr)
-    if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
-        _append(Path(summary), step_summary(heading, receipts, change.warnings))
+    if not remarks:
+        return exit_code
+    if as_json:  # GitHub's runner reads annotations on either stream
+        print("\n".join(remarks), file=sys.stderr)
+    else:
+        write("\n".join(["", *remarks] if receipts else remarks))
     return exit_code
 
 
@@ -94,21 +102,20 @@ def recheck(
     """
     share = _share(shard)
     project = Project.open(root)
-    done = project.policy.done_states
-    named = [project.task(name) for name in names or ()]
-    tasks = (named or [task for task in project.tasks() if task.gated and task.is_done(done)])[
-        share
-    ]
+    if names:
+        tasks = [project.task(name) for name in names][share]
+    else:
+        done = [task for task in project.tasks() if task.is_done(project.policy.done_states)]
+        tasks = [task for task in done if task.gated][share]
     occasion = Occasion.BISECT if find_culprit else Occasion.RECHECK
     with Executor(project.code, cache=False, progress=progress) as executor:
         receipts = [check(task, executor, occasion, project.manifests) for task in tasks]
+    if as_json or names:
+        return _report(receipts, [], as_json=as_json)
     # Of a whole backlog, only the proofs that no longer hold are worth reading.
-    shown = receipts if as_json or named else [r for r in receipts if r.verdict.exit_code]
-    exit_code = report(shown, as_json=as_json, as_list=True) if shown or as_json else 0
-    if not as_json and not named:
-        held = len(receipts) - len(shown)
-        say("\n" * bool(shown) + f"{held} of {len(receipts)} closed gated tasks still hold.")
-    return exit_code if shown else 0
+    broken = [receipt for receipt in receipts if receipt.verdict.exit_code]
+    tally = f"{len(receipts) - len(broken)} of {len(receipts)} closed gated tasks still hold."
+    return _report(broken, [tally], as_json=False)
 
 
 def _share(shard: str) -> slice:

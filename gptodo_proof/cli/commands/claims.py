@@ -47,7 +47,8 @@ def check_message(
     as_json: bool,
     dry_run: bool,
 ) -> int:
-    context, claim = _site(root), read_claim(message)
+    context = _context(root)
+    claim = read_claim(message)
     evidence = claimed_evidence(claim, context.policy)
     if dry_run:
         return _describe(claim, evidence, context, as_json=as_json)
@@ -69,7 +70,7 @@ def check_message(
     return receipt.verdict.exit_code
 
 
-def _site(root: Path | None) -> RunContext:
+def _context(root: Path | None) -> RunContext:
     """`--root` as given. Without it: the nearest folder with a policy, else the repository."""
     folder = (root or Path()).resolve()
     if not folder.is_dir():
@@ -169,7 +170,8 @@ def show_stats(
     say(f"Clean streak: {stats.clean_streak}")
     if stats.worst_method:
         catches = stats.worst_method_catches
-        say(f"Worst offender: {stats.worst_method} ({catches} catch{'es' * (catches > 1)})")
+        noun = "catch" if catches == 1 else "catches"
+        say(f"Worst offender: {stats.worst_method} ({catches} {noun})")
     if stats.last_catch:
         day = time.strftime("%Y-%m-%d", time.localtime(stats.last_catch["ts"]))
         say(f'Last catch: "{one_line(stats.last_catch["claim"])}" ({day})')

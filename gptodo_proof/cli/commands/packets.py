@@ -9,18 +9,15 @@ import typer
 from gptodo_proof.checks.remedies import command_for, record_again
 from gptodo_proof.cli.options import AsJson, Root, TaskName
 from gptodo_proof.cli.output import in_colour, print_json, progress, say, write
-from gptodo_proof.gate.advice import ignored_proof
-from gptodo_proof.gate.packets import ManifestIndex, resolve_with_history
 from gptodo_proof.gate.project import Project
-from gptodo_proof.gate.receipts import apply_acceptances, publishable
-from gptodo_proof.gate.recording import fit_to_commit, record_packet
-from gptodo_proof.gate.rules import evidence_findings, packet_findings
+from gptodo_proof.gate.recording import fit_to_commit, preview, record_packet
 from gptodo_proof.model.errors import FormatError, GateError
 from gptodo_proof.model.evidence import Evidence, Kind
-from gptodo_proof.model.findings import Code, warning
+from gptodo_proof.model.findings import Code
 from gptodo_proof.model.packet import Packet
 from gptodo_proof.model.receipt import Receipt
-from gptodo_proof.model.verdict import overall
+from gptodo_proof.model.task import Task
+from gptodo_proof.model.verdict import Verdict, overall
 from gptodo_proof.report.text import rows_text
 from gptodo_proof.store.config import parse_policy
 from gptodo_proof.store.evidence import parse_evidence
@@ -39,7 +36,6 @@ from gptodo_proof.store.receipts import receipt_to_json
 from gptodo_proof.store.schemas import Violation, require_valid, violations
 from gptodo_proof.strategies.executor import Executor
 from gptodo_proof.system.secrets import mask
-from gptodo_proof.text.times import now
 
 Many = list[str] | None
 
@@ -70,73 +66,57 @@ def record(
     Example: `gptodo-proof record fix-discount --claim "No price is negative" --run "pytest -q"`
     """
     project = Project.open(root)
-    repo, task = project.repo, project.task(name)
-    start = repo.commit(base) if base else None
+    task = project.task(name)
+    start = project.repo.commit(base) if base else None
     if base and start is None:
         raise GateError(f"--base {base} names no commit")
-    commands = [Evidence(Kind.COMMAND, line.strip()) for line in run or ()]
     if source and (claim or run or evidence or gap or not_ready):
         raise GateError("--from takes the whole packet; leave out the other packet options")
-    if not source and not (claim.strip() and (run or evidence)):
-        raise GateError(f"a packet needs a claim and evidence: {record_again(task)}")
-    cited = (*commands, *map(parse_evidence, evidence or ()))
-    packet = (
-        _read_packet(source) if source else Packet(claim, cited, tuple(gap or ()), not not_ready)
-    )
-    if any(not item.command for item in commands):
-        raise GateError("--run needs a command")
-    packet = fit_to_commit(packet, repo.root)
+    if source:
+        packet = _read_packet(source)
+    else:
+        cited = _cited(run or [], evidence or [])
+        packet = Packet(claim, cited, tuple(gap or ()), review_ready=not not_ready)
+        if not claim.strip() or not cited:
+            raise GateError(f"a packet needs a claim and evidence: {record_again(task)}")
+    packet = fit_to_commit(packet, project.repo.root)
     require_valid("packet", packet_to_json(packet), "the packet")
 
     with Executor(project.code, progress=progress) as executor:
-        outcomes = tuple(executor.run(item) for item in packet.evidence[: len(commands)])
+        outcomes = [executor.run(item) for item in packet.evidence[: len(run or ())]]
+    # Listed anew, since those commands may have written files.
     path = record_packet(JudgedCode(project.tree, project.policy), task, packet, base=start)
+    return _report_recorded(task, preview(project, task, path, packet, outcomes), as_json=as_json)
 
-    # Say now what close-check would say later.
-    index = ManifestIndex(project.tree)
-    resolution = resolve_with_history(task, index)
-    findings = [*evidence_findings(task, outcomes)]
-    later = resolution.latest.path if resolution.latest and resolution.latest.path != path else ""
-    if later:
-        message = f"{later} is dated later, so the gate will judge that one"
-        findings.append(warning(Code.AMBIGUOUS_PACKET, message, "correct its time, or delete it"))
-    else:
-        findings += packet_findings(task, resolution)
-    findings += ignored_proof(repo, [path])
-    receipt = Receipt(
-        task.id,
-        now(),
-        packet.claim,
-        manifest=path,
-        outcomes=outcomes,
-        notes=tuple(item.text for item in packet.evidence if item.kind is Kind.NOTE),
-        findings=tuple(findings),
-    )
-    receipt = publishable(apply_acceptances(receipt, project.tree), repo.root)
 
-    exit_code = overall(outcome.verdict for outcome in outcomes).exit_code if outcomes else 0
+def _cited(commands: list[str], others: list[str]) -> tuple[Evidence, ...]:
+    if not all(map(str.strip, commands)):
+        raise GateError("--run needs a command")
+    to_run = [Evidence(Kind.COMMAND, line.strip()) for line in commands]
+    return (*to_run, *map(parse_evidence, others))
+
+
+def _report_recorded(task: Task, receipt: Receipt, *, as_json: bool) -> int:
+    verdicts = [outcome.verdict for outcome in receipt.outcomes]
+    exit_code = overall(verdicts).exit_code if verdicts else 0
     if as_json:
         document = receipt_to_json(receipt)
-        print_json(
-            {key: document[key] for key in ("task_id", "manifest", "results", "findings")}
-            | {"exit": exit_code}
-        )
+        shown = {key: document[key] for key in ("task_id", "manifest", "results", "findings")}
+        print_json(shown | {"exit": exit_code})
         return exit_code
     if rows := rows_text(receipt, colour=in_colour()):
         write(f"{rows}\n")
-    say(f"Recorded {path}")
+    say(f"Recorded {receipt.manifest}")
     if not task.gated:
         say(f"No gate will check it until the task opts in: {command_for('require', task)}")
-    elif not (later or any(finding.refuses for finding in receipt.findings)):
+    elif not any(f.refuses or f.code is Code.AMBIGUOUS_PACKET for f in receipt.findings):
         say(f"next: {command_for('close', task)} --all")
     return exit_code
 
 
 def _read_packet(source: str) -> Packet:
     place = "stdin" if source == "-" else source
-    document = parse_json(
-        place, sys.stdin.buffer.read() if source == "-" else Path(source).read_bytes()
-    )
+    document = parse_json(place, _read(source, None))
     packet = document[key] if (key := packet_key(document)) else document
     require_valid("packet", packet, place)
     return parse_packet(packet)
@@ -151,26 +131,26 @@ def validate(
 
     Example: `gptodo-proof validate state/worker-results/*/*.json`
     """
-    faults = {name: [mask(fault) for fault in _faults(name, _read(name, root))] for name in files}
-    exit_code = int(any(faults.values()))
+    faults = {name: list(map(mask, _faults(name, _read(name, root)))) for name in files}
+    verdict = Verdict.FAIL if any(faults.values()) else Verdict.PASS
     if as_json:
         rows = [
             {"path": name, "valid": not found, "errors": found} for name, found in faults.items()
         ]
-        print_json({"overall": "fail" if exit_code else "pass", "exit": exit_code, "files": rows})
-    else:
-        say(
-            "\n".join(
-                line for name, found in faults.items() for line in found or [f"{name}: valid"]
-            )
-        )
-    return exit_code
+        print_json({"overall": verdict, "exit": verdict.exit_code, "files": rows})
+        return verdict.exit_code
+    for name, found in faults.items():
+        say("\n".join(found) or f"{name}: valid")
+    return verdict.exit_code
 
 
 def _read(name: str, root: Path | None) -> bytes:
     if name == "-":
         return sys.stdin.buffer.read()
-    return (root / name if root and not Path(name).exists() else Path(name)).read_bytes()
+    file = Path(name)
+    if root and not file.exists():
+        file = root / name
+    return file.read_bytes()
 
 
 def _faults(name: str, data: bytes) -> list[str]:
@@ -182,8 +162,10 @@ def _faults(name: str, data: bytes) -> list[str]:
     except FormatError as error:
         return str(error).splitlines()
     schema = _schema_of(name, document)
-    found = manifest_violations(document) if schema == "manifest" else violations(schema, document)
-    if schema == "manifest" and not links(name, data):
+    if schema != "manifest":
+        return [violation.at(name) for violation in violations(schema, document)]
+    found = manifest_violations(document)
+    if not links(name, data):
         found.append(Violation(("task_id",), "is missing, as are `task.id` and `work_item_id`"))
     return [violation.at(name) for violation in found]
 

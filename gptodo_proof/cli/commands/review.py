@@ -14,12 +14,11 @@ from gptodo_proof.agents.clients import AGENT_VARIABLES
 from gptodo_proof.checks.remedies import command_for
 from gptodo_proof.cli.options import AsJson, Root, TaskName
 from gptodo_proof.cli.output import in_colour, print_json, say, write
+from gptodo_proof.gate import rules
 from gptodo_proof.gate.advice import ignored_proof
-from gptodo_proof.gate.board import board, rows
-from gptodo_proof.gate.packets import ManifestIndex, resolve
+from gptodo_proof.gate.board import board, row_of
+from gptodo_proof.gate.packets import resolve
 from gptodo_proof.gate.project import Project
-from gptodo_proof.gate.rules import packet_findings
-from gptodo_proof.gate.survey import Survey
 from gptodo_proof.model.errors import FormatError, GateError
 from gptodo_proof.model.findings import WAIVABLE_CODES, Finding
 from gptodo_proof.model.packet import Acceptance
@@ -31,7 +30,6 @@ from gptodo_proof.store.receipts import read_receipt, receipt_to_json
 from gptodo_proof.system.checkout import author
 from gptodo_proof.system.files import write_atomic
 from gptodo_proof.system.masking import masked
-from gptodo_proof.system.secrets import mask, relativise
 from gptodo_proof.text.times import now
 from gptodo_proof.trackers.folders import policy_of
 
@@ -48,8 +46,7 @@ def show(
 
     Example: `gptodo-proof show fix-discount`
     """
-    survey = Survey(Project.open(root))
-    (row,) = rows(survey, [survey.task(name)])
+    row = row_of(Project.open(root), name)
     if as_json:
         receipt = receipt_to_json(row.receipt) if row.receipt else {}
         print_json(masked(row_to_json(row) | receipt))
@@ -72,7 +69,7 @@ def list_tasks(
 
     Example: `gptodo-proof list --needs-review`
     """
-    found = board(Survey(Project.open(root)), everything=everything)
+    found = board(Project.open(root), everything=everything)
     rows = [row for row in found if row.review or not needs_review]
     if as_json:
         print_json([masked(row_to_json(row)) for row in rows])
@@ -106,20 +103,25 @@ def report_page(
     repo = project.repo
     if file.exists() and not file.is_file():
         raise GateError(f"{file} is not a file; give --html a name such as proof.html")
-    rows = board(Survey(project), everything=everything)
+    rows = board(project, everything=everything)
     write_atomic(file.absolute(), to_html(rows, repo.root.name, repo.head or ""))
     warning = _counts_as_code(project, file)
     if as_json:
         print_json({"report": str(file.absolute()), "tasks": len(rows), "warning": warning or None})
-    else:
-        say("\n".join(filter(None, [f"Wrote {file}", tally(rows) if rows else "", warning])))
+        return 0
+    say(f"Wrote {file}")
+    if rows:
+        say(tally(rows))
+    if warning:
+        say(warning)
     return 0
 
 
 def _counts_as_code(project: Project, file: Path) -> str:
-    place, root = file.resolve(), project.repo.root
-    path = place.relative_to(root).as_posix() if place.is_relative_to(root) else ""
-    if not path or not is_code(path, project.policy) or project.repo.ignored([path]):
+    if not file.resolve().is_relative_to(project.repo.root):
+        return ""
+    path = file.resolve().relative_to(project.repo.root).as_posix()
+    if not is_code(path, project.policy) or project.repo.ignored([path]):
         return ""
     return f"The gate will take {path} for code; add it to .gitignore, or write it elsewhere."
 
@@ -143,7 +145,7 @@ def accept(
     if not reason.strip():
         raise GateError("--reason is empty; say why this may pass")
     finding = _named_finding(project, task, finding_id)
-    what, why = (relativise(mask(text), project.repo.root) for text in (finding.message, reason))
+    what, why = masked((finding.message, reason), project.repo.root)
     acceptance = Acceptance(task.id, finding.id, what, why, _reviewer(project), now())
     path = write_acceptance(project.repo, acceptance)
     if as_json:
@@ -158,10 +160,10 @@ def accept(
 
 def _decline_agents(project: Project) -> None:
     sign = next((name for name in AGENT_VARIABLES if os.environ.get(name)), None)
+    if sign is None:
+        return
     # The committed policy decides, or an agent could grant itself the right.
-    if sign and not (
-        project.policy.agents_may_accept and policy_of(project.head).agents_may_accept
-    ):
+    if not (project.policy.agents_may_accept and policy_of(project.head).agents_may_accept):
         raise GateError(
             f"accepting is a reviewer's decision, and this is an agent's shell ({sign} is set).\n"
             "Leave the task ready_for_review, or have the owner commit "
@@ -170,27 +172,35 @@ def _decline_agents(project: Project) -> None:
 
 
 def _named_finding(project: Project, task: Task, wanted: str) -> Finding:
-    """Looks in the latest receipt and the latest packet, and runs nothing."""
-    findings = list(packet_findings(task, resolve(task, ManifestIndex(project.tree))))
-    with contextlib.suppress(FormatError):
-        receipt = read_receipt(project.repo, task.id)
-        findings += receipt.findings if receipt else ()
-    known = {finding.id: finding for finding in reversed(findings)}
-    is_prefix = re.search(r"-[0-9a-f]{4,}$", wanted)
-    matches = [finding for name, finding in known.items() if is_prefix and name.startswith(wanted)]
-    if len(matches) == 1 and matches[0].code in WAIVABLE_CODES:
-        return matches[0]
-    if len(matches) == 1:
+    known = _known_findings(project, task)
+    is_id = re.search(r"-[0-9a-f]{4,}$", wanted)
+    matches = [finding for finding in known if is_id and finding.id.startswith(wanted)]
+    if len(matches) != 1:
         raise GateError(
-            f"{matches[0].code} cannot be accepted: {matches[0].message}\nnext: {matches[0].remedy}"
+            f"{wanted} is not the id of one finding of {task.id}; {_choices(known, task)}"
         )
-    choices = "".join(
-        f"\n  {f.id}  {f.message}" for f in known.values() if f.code in WAIVABLE_CODES
-    )
-    hint = (
-        f"it has:{choices}" if choices else f"{command_for('close-check', task)} lists its findings"
-    )
-    raise GateError(f"{wanted} is not the id of one finding of {task.id}; {hint}")
+    (finding,) = matches
+    if finding.code not in WAIVABLE_CODES:
+        raise GateError(
+            f"{finding.code} cannot be accepted: {finding.message}\nnext: {finding.remedy}"
+        )
+    return finding
+
+
+def _known_findings(project: Project, task: Task) -> list[Finding]:
+    """Those of the latest receipt and of the latest packet. Nothing is run."""
+    findings = list(rules.packet_findings(task, resolve(task, project.manifests)))
+    with contextlib.suppress(FormatError):
+        if receipt := read_receipt(project.repo, task.id):
+            findings += receipt.findings
+    return list({finding.id: finding for finding in reversed(findings)}.values())
+
+
+def _choices(findings: list[Finding], task: Task) -> str:
+    lines = [f"\n  {f.id}  {f.message}" for f in findings if f.code in WAIVABLE_CODES]
+    if not lines:
+        return f"{command_for('close-check', task)} lists its findings"
+    return "it has:" + "".join(lines)
 
 
 def _reviewer(project: Project) -> str:

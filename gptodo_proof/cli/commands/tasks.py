@@ -14,7 +14,8 @@ from gptodo_proof.cli.options import AsJson, Root, TaskName, TaskNames
 from gptodo_proof.cli.output import print_json, progress, report, say
 from gptodo_proof.gate.project import Project
 from gptodo_proof.model.errors import GateError
-from gptodo_proof.model.task import PACKET_CHECK
+from gptodo_proof.model.receipt import Receipt
+from gptodo_proof.model.task import PACKET_CHECK, Task
 from gptodo_proof.store.layout import is_code
 from gptodo_proof.store.receipts import receipt_to_json
 from gptodo_proof.system.files import inside, write_atomic
@@ -55,18 +56,12 @@ def require(
     note_task_links(project.repo, project.task_dirs)
     task = parse_task(task.path, after)
     if as_json:
-        print_json(
-            {
-                "task_id": task.id,
-                "path": task.path,
-                "checks": task.checks,
-                "changed": after != before,
-            }
-        )
-    else:
-        when = "already" if after == before else "now"
-        say(f"{task.path} {when} demands {', '.join(task.checks)}")
-        say(f"next: commit it, do the work, then {record_again(task)}")
+        document = {"task_id": task.id, "path": task.path, "checks": task.checks}
+        print_json(document | {"changed": after != before})
+        return 0
+    when = "already" if after == before else "now"
+    say(f"{task.path} {when} demands {', '.join(task.checks)}")
+    say(f"next: commit it, do the work, then {record_again(task)}")
     return 0
 
 
@@ -89,27 +84,44 @@ def close(
     Example: `gptodo-proof close fix-discount --all && git commit`
     """
     project = Project.open(root)
-    repo, task = project.repo, project.task(name)
+    task = project.task(name)
     (receipt,) = check_and_file(project, [task], progress)
     if receipt.verdict.exit_code:
         return report([receipt], as_json=as_json)
 
-    judged = project.code.on_disk.unstaged if receipt.gated or stage_all else ()
-    cited = {outcome.evidence.path for outcome in receipt.outcomes}
-    unstaged = sorted(p for p in judged if is_code(p, project.policy) or p in cited)
-    staged = [*project.proof_files(task), *(unstaged if stage_all else ())]
+    work = _unstaged_work(project, receipt) if receipt.gated or stage_all else []
+    staged = project.proof_files(task)
+    if stage_all:
+        staged += work
     project.mark_done_and_stage(task, staged)
-    unstaged = [path for path in unstaged if path not in staged]
+    unstaged = [path for path in work if path not in staged]
 
     if as_json:
         print_json(receipt_to_json(receipt) | {"staged": staged, "unstaged": unstaged})
         return 0
     report([receipt], as_json=False)
-    was_done = task.is_done(project.policy.done_states)
-    marked = f"{task.path} was done already;" if was_done else f"Marked {task.path} done, and"
-    say(f"\n{marked} staged {counted(len(staged), 'file')}.")
-    if unstaged:
-        paths = shlex.join(os.path.relpath(repo.root / path) for path in unstaged)
-        say(f"The proof was judged with code that is not staged:\n  git add -- {paths}")
-    say("next: add what belongs to the work, then git commit" if unstaged else "next: git commit")
+    _say_what_is_staged(project, task, staged, unstaged)
     return 0
+
+
+def _unstaged_work(project: Project, receipt: Receipt) -> list[str]:
+    """The code and the cited files that were judged, and that the index does not have so."""
+    cited = {outcome.evidence.path for outcome in receipt.outcomes}
+    unstaged = sorted(project.code.on_disk.unstaged)
+    return [path for path in unstaged if is_code(path, project.policy) or path in cited]
+
+
+def _say_what_is_staged(
+    project: Project, task: Task, staged: list[str], unstaged: list[str]
+) -> None:
+    files = counted(len(staged), "file")
+    if task.is_done(project.policy.done_states):
+        say(f"\n{task.path} was done already; staged {files}.")
+    else:
+        say(f"\nMarked {task.path} done, and staged {files}.")
+    if not unstaged:
+        say("next: git commit")
+        return
+    paths = shlex.join(os.path.relpath(project.repo.root / path) for path in unstaged)
+    say(f"The proof was judged with code that is not staged:\n  git add -- {paths}")
+    say("next: add what belongs to the work, then git commit")
