@@ -4,6 +4,7 @@ import contextlib
 import json
 from collections.abc import Callable, Iterable
 from itertools import islice
+from pathlib import Path
 
 from gptodo_proof.model.errors import GateError
 from gptodo_proof.system.files import write_atomic
@@ -19,21 +20,26 @@ def names_by_path(
 ) -> dict[str, list[str]]:
     """`read_names` of each file in `stamps`, which comes from `tree.find`."""
     cache = tree.repo.local_state / f"index-{_INDEX_VERSION}-{kind}-{type(tree).__name__}.json"
-    try:
-        noted, names = json.loads(cache.read_bytes())
-        if noted == stamps and len(names) == len(stamps):
-            return dict(names)
-        for path, _ in noted.items() - stamps.items():
-            del names[path]
-        unknown = stamps.keys() - names.keys()
-    except (OSError, ValueError, TypeError, KeyError, AttributeError):
-        names, unknown = {}, set(stamps)
+    names = _still_valid(cache, stamps)
+    unknown = stamps.keys() - names.keys()
     names |= {path: read_names(path, data) for path, data in contents(tree, unknown)}
     if len(unknown) >= _WORTH_CACHING and not tree.read_only:
         sure = {path: found for path, found in names.items() if stamps[path]}
         with contextlib.suppress(GateError):  # a read-only git directory only costs time
             write_atomic(cache, json.dumps([{path: stamps[path] for path in sure}, sure]))
-    return dict(names)
+    return names
+
+
+def _still_valid(cache: Path, stamps: dict[str, str]) -> dict[str, list[str]]:
+    """The cached names of the files whose stamps have not changed. A damaged cache has none."""
+    try:
+        noted, names = json.loads(cache.read_bytes())
+        if noted != stamps:
+            for path, _ in noted.items() - stamps.items():
+                del names[path]
+        return dict(names)
+    except (OSError, ValueError, TypeError, KeyError, AttributeError):
+        return {}
 
 
 def contents(tree: Tree, paths: Iterable[str]) -> Iterable[tuple[str, bytes]]:

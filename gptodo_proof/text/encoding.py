@@ -8,7 +8,7 @@ _PREFERRED = ["utf_8", "cp1252", "latin_1"]
 _ENCODINGS = [*_PREFERRED, "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 # Every second byte of UTF-16 is unprintable in the others, which the library scores as 4.
 _TOO_MESSY = 3.5
-_SAMPLE = 64  # characters that are scored; all bytes must decode
+_SAMPLE = 16  # the characters that are scored; a task or a manifest begins with this much ASCII
 _BYTE_ORDERS = {"utf_16": ("utf_16_le", "utf_16_be"), "utf_32": ("utf_32_le", "utf_32_be")}
 
 
@@ -34,7 +34,9 @@ def decode(data: bytes) -> Decoded:
         chunk_size=_SAMPLE,
         preemptive_behaviour=False,  # a task may quote a line such as `charset=latin-1`
     )
-    match = min(matches, key=lambda match: _preference(match.encoding), default=None)
+    # It files some readings under others that they do not equal.
+    possible = [reading for match in matches for reading in (match, *match.submatch)]
+    match = min(possible, key=lambda match: _preference(match.encoding), default=None)
     if match is None:
         return Decoded(data.replace(b"\0", b"").decode("ascii", errors="ignore"), "ascii")
     if not match.bom:

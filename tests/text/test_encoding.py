@@ -43,6 +43,7 @@ def test_a_task_in_utf_8_is_utf_8_whatever_it_holds(body):
 
 
 @given(western)
+@example("")
 def test_windows_1252_is_not_taken_for_a_wide_encoding(body):
     data = f"é {body}".encode("cp1252")
     assert decode(data).text == f"é {body}"
