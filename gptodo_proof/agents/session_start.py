@@ -16,7 +16,7 @@ from gptodo_proof.store.watch import find_checkout, watch_text
 from gptodo_proof.system.checkout import uncommitted_files
 from gptodo_proof.system.git import Repo
 from gptodo_proof.system.history import head_moves
-from gptodo_proof.system.listing import FILE, Entry, Listing
+from gptodo_proof.system.listing import FILE, Listing, TreeEntry
 from gptodo_proof.system.trees import GitTree, WorkTree
 from gptodo_proof.text.encoding import decode
 from gptodo_proof.trackers.folders import tasks_dir_override
@@ -31,7 +31,7 @@ class StartTree(GitTree):
         self._files = {path: text.encode() for path, text in session_start.uncommitted.items()}
 
     def listing(self, skip: Iterable[str] = ()) -> Listing:
-        return {**super().listing(), **dict.fromkeys(self._files, Entry(FILE, ""))}
+        return {**super().listing(), **dict.fromkeys(self._files, TreeEntry(FILE, ""))}
 
     def find(self, folders: Iterable[str], suffixes: tuple[str, ...]) -> dict[str, str]:
         tasks = (path for path in self._files if path.lower().endswith(suffixes))

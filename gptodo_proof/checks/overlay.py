@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 
 from gptodo_proof.checks.diff import Diff, Side
 from gptodo_proof.system.git import Repo
-from gptodo_proof.system.listing import FILE, Entry, Listing
+from gptodo_proof.system.listing import FILE, Listing, TreeEntry
 from gptodo_proof.text.python_source import with_doctests_of
 
 _RUNNER_FILE = re.compile(
@@ -46,7 +46,7 @@ def with_files(listing: Listing, side: Side, paths: Iterable[str]) -> Listing:
 def with_texts(repo: Repo, listing: Listing, texts: Mapping[str, str]) -> Listing:
     """A snapshot is built from objects, so each text becomes one that git will later prune."""
     stored = {path: repo.store(text.encode(errors="replace")) for path, text in texts.items()}
-    return {**listing, **{path: Entry(FILE, oid) for path, oid in stored.items()}}
+    return {**listing, **{path: TreeEntry(FILE, oid) for path, oid in stored.items()}}
 
 
 def changed_settings(diff: Diff) -> list[str]:

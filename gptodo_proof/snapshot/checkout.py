@@ -7,7 +7,7 @@ from pathlib import Path
 
 from gptodo_proof.model.findings import Code, Problem
 from gptodo_proof.system import snapshot_repo
-from gptodo_proof.system.listing import SUBMODULE, Entry, Listing, list_submodule
+from gptodo_proof.system.listing import SUBMODULE, Listing, TreeEntry, list_submodule
 from gptodo_proof.text.wording import some_of
 
 
@@ -54,7 +54,7 @@ def _is_through_link(path: Path) -> bool:
     return path.resolve() != path
 
 
-def _check_out_submodule(source: Path, target: Path, path: str, entry: Entry) -> list[Problem]:
+def _check_out_submodule(source: Path, target: Path, path: str, entry: TreeEntry) -> list[Problem]:
     commit, is_edited, _ = entry.oid.partition("+")
     for clone in _local_clones(source, target, path):
         listing = snapshot_repo.list_commit(clone, commit)

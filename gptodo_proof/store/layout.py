@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from gptodo_proof.model.policy import Policy
-from gptodo_proof.system.listing import Entry, Listing
+from gptodo_proof.system.listing import Listing, TreeEntry
 
 STATE = "state"
 MANIFEST_SUFFIX = ".worker-result.json"
@@ -56,7 +56,7 @@ def is_code(path: str, policy: Policy) -> bool:
     return not (policy.exclude and matcher(policy.exclude)(path))
 
 
-def code_of(listing: Listing, policy: Policy) -> dict[str, Entry]:
+def code_of(listing: Listing, policy: Policy) -> dict[str, TreeEntry]:
     return {path: entry for path, entry in listing.items() if is_code(path, policy)}
 
 

@@ -25,15 +25,15 @@ _LEFTOVER = re.compile(
 )
 
 
-class Entry(NamedTuple):
+class TreeEntry(NamedTuple):
     mode: str
     oid: str
 
 
-Listing = Mapping[str, Entry]
+Listing = Mapping[str, TreeEntry]
 
 
-class WorkListing(dict[str, Entry]):
+class WorkListing(dict[str, TreeEntry]):
     """The work tree. The object store may lack the content of what is `unstaged`."""
 
     def __init__(self, entries: Listing, unstaged: Iterable[str], untracked: Iterable[str]) -> None:
@@ -54,7 +54,7 @@ def differences(one: Listing, other: Listing) -> list[str]:
 def parse_tree(output: bytes) -> Listing:
     """What `git ls-tree -r -z` printed."""
     rows = (row.split("\t", 1) for row in split_nul(output))
-    return {path: Entry(about[:6], about.rpartition(" ")[2]) for about, path in rows}
+    return {path: TreeEntry(about[:6], about.rpartition(" ")[2]) for about, path in rows}
 
 
 def list_work_tree(repo: Repo, skip: Iterable[str] = (), *, others: bool = True) -> WorkListing:
@@ -83,7 +83,7 @@ class _Index:
     """What `git ls-files -v --stage --others` printed."""
 
     def __init__(self, repo: Repo, rows: list[str]) -> None:
-        self.staged: dict[str, Entry] = {}
+        self.staged: dict[str, TreeEntry] = {}
         self.untracked: set[str] = set()
         self.unwatched: set[str] = set()  # git tells of no edit to these, so we must look
         for row in rows:
@@ -93,7 +93,7 @@ class _Index:
                 continue
             about, path = row.split("\t", 1)
             tag, mode, oid, _ = about.split(" ")
-            self.staged[path] = Entry(mode, oid)
+            self.staged[path] = TreeEntry(mode, oid)
             is_ordinary = tag == "H" and mode != SUBMODULE  # not assume-unchanged or skip-worktree
             outside_sparse_checkout = tag in "Ss" and not os.path.lexists(repo.root / path)
             if not is_ordinary and not outside_sparse_checkout:
@@ -121,7 +121,7 @@ def _below(folders: tuple[str, ...], paths: Iterable[str]) -> set[str]:
     return {path for path in paths if path.startswith(folders)}
 
 
-def _entries_on_disk(repo: Repo, paths: set[str], staged: Listing) -> dict[str, Entry]:
+def _entries_on_disk(repo: Repo, paths: set[str], staged: Listing) -> dict[str, TreeEntry]:
     entries = {}
     modes = {}  # of the regular files, which are hashed in one call
     for path in paths:
@@ -133,7 +133,7 @@ def _entries_on_disk(repo: Repo, paths: set[str], staged: Listing) -> dict[str, 
             continue
         if stat.S_ISLNK(mode):
             oid = repo.run("hash-object", "--stdin", stdin=os.fsencode(file.readlink()))
-            entries[path] = Entry(LINK, oid.decode().strip())
+            entries[path] = TreeEntry(LINK, oid.decode().strip())
         elif stat.S_ISREG(mode):
             modes[path] = EXECUTABLE if mode & stat.S_IXUSR else FILE
         elif known and known.mode == SUBMODULE:
@@ -152,22 +152,22 @@ def _as_git_takes(repo: Repo, modes: dict[str, str], staged: Listing) -> dict[st
     return modes
 
 
-def _hashed(repo: Repo, modes: dict[str, str]) -> dict[str, Entry]:
+def _hashed(repo: Repo, modes: dict[str, str]) -> dict[str, TreeEntry]:
     if not modes:
         return {}
     request = os.fsencode("".join(f"{_quoted(path)}\n" for path in modes))
     oids = repo.run("hash-object", "--stdin-paths", stdin=request).decode().split()
-    return {path: Entry(modes[path], oid) for path, oid in zip(modes, oids, strict=True)}
+    return {path: TreeEntry(modes[path], oid) for path, oid in zip(modes, oids, strict=True)}
 
 
-def _submodule_entry(repo: Repo, path: str) -> Entry:
+def _submodule_entry(repo: Repo, path: str) -> TreeEntry:
     """Its commit. Uncommitted edits add `+DIGEST`, since they change what runs."""
     folder = repo.root / path
     commit = git_elsewhere(folder, "rev-parse", "HEAD").decode().strip()
     files = list_submodule(folder)
     on_disk = {name: entry for name, entry in files.items() if name not in files.untracked}
     edited = on_disk != parse_tree(git_elsewhere(folder, "ls-tree", "-r", "-z", commit))
-    return Entry(SUBMODULE, f"{commit}+{digest(on_disk)}" if edited else commit)
+    return TreeEntry(SUBMODULE, f"{commit}+{digest(on_disk)}" if edited else commit)
 
 
 def _quoted(path: str) -> str:

@@ -12,8 +12,8 @@ from gptodo_proof.model.errors import GateError
 from gptodo_proof.system.git import Repo
 from gptodo_proof.system.listing import (
     LINK,
-    Entry,
     Listing,
+    TreeEntry,
     WorkListing,
     list_work_tree,
     parse_tree,
@@ -101,7 +101,7 @@ class GitTree(Tree):
         contents = zip(oids, self.repo.blobs(oids.values()), strict=True)
         return {path: content for path, content in contents if content is not None}
 
-    def _followed(self, path: str) -> Entry | None:
+    def _followed(self, path: str) -> TreeEntry | None:
         """The entry at `path`, or at its target if it is a link."""
         entry = self.listing().get(path)
         if entry is None or entry.mode != LINK:
