@@ -54,7 +54,11 @@ def _gate_edit(edit: gptodo.GptodoEdit) -> int:
     project = Project(repo)
     if not any(state.casefold() in project.policy.done_states for state in edit.states):
         return 0
-    tasks = _open_tasks(project, [gptodo.task_file(folder, name) for name in edit.names])
+    files = [gptodo.task_file(folder, name) for name in edit.names]
+    return _judge(project, _open_tasks(project, files))
+
+
+def _judge(project: Project, tasks: list[Task]) -> int:
     receipts = check_and_file(project, tasks, progress)
     gated = [receipt for receipt in receipts if receipt.gated]
     exit_code = report(gated, as_json=False) if gated else 0

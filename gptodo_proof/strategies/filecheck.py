@@ -36,7 +36,7 @@ def judge(evidence: Evidence, context: RunContext) -> Outcome:
 def _search(evidence: Evidence, context: RunContext) -> str | Problem:
     """Where the text is, or why it was not found."""
     path = evidence.path
-    if not path.strip() or not evidence.text.strip() or "\0" in path + evidence.cwd:
+    if _is_malformed(evidence):
         message = "a filecheck needs a file and a text to look for"
         return Problem(Code.BAD_EVIDENCE, message, 'write it as filecheck: PATH contains "text"')
     named = project_path(Path(evidence.cwd, path), context)
@@ -49,6 +49,11 @@ def _search(evidence: Evidence, context: RunContext) -> str | Problem:
         message = f"{path} is not a regular file" if exists else f"{path} does not exist"
         return Problem(Code.FILE_MISMATCH, message, "create it, or correct the path")
     return _search_files(files, evidence, context)
+
+
+def _is_malformed(evidence: Evidence) -> bool:
+    is_blank = not evidence.path.strip() or not evidence.text.strip()
+    return is_blank or "\0" in evidence.path + evidence.cwd
 
 
 def _search_files(files: list[Path], evidence: Evidence, context: RunContext) -> str | Problem:

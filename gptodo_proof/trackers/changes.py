@@ -56,8 +56,7 @@ def task_changes(before: Tree, after: Tree, policy: Policy) -> list[TaskChange]:
         origins |= _trace_moves(_without(gone, origins.values()), went_out)
 
     changes = _paired([*present, *origins], replaced, origins, policy)
-    deleted = _without(gone, [change.before for change in changes])
-    return changes + [TaskChange(task, None) for task in deleted]
+    return changes + _deletions(gone, changes)
 
 
 def earlier_version(task: Task, before: Tree, after: Tree, policy: Policy) -> Task | None:
@@ -134,6 +133,11 @@ def _paired(
         else:
             changes.append(TaskChange(origins.get(task, was), task))
     return changes
+
+
+def _deletions(gone: _Versions, changes: list[TaskChange]) -> list[TaskChange]:
+    moved = [change.before for change in changes]
+    return [TaskChange(task, None) for task in _without(gone, moved)]
 
 
 def _trace_moves(gone: _Versions, arrived: _Versions) -> dict[Task, Task]:

@@ -22,6 +22,7 @@ _KEY = re.compile(r"""(?<![^\r\n])["']?(\w[\w -]{0,80}?)["']?[ \t]*:""")
 _TRAILING_COMMENT = re.compile(r"(?<=\s)#.*")
 # Same length as what they replace, so that offsets hold.
 _LOOKALIKES = str.maketrans("\xa0\ufeff\u200b\u2028\u2029\x85\0", "       ")
+_TOO_DEEP = f"the front matter nests deeper than {DEEPEST} levels"
 _QUOTES = "\"'“”‘’"
 
 
@@ -125,7 +126,10 @@ def _too_complex(block: str) -> str:
     openers = sum(block.count(opener) for opener in ("[", "{", ":", "?", "*", "- "))
     if openers <= DEEPEST:
         return ""
-    too_deep = f"the front matter nests deeper than {DEEPEST} levels"
+    return _limit_passed_by_events(block)
+
+
+def _limit_passed_by_events(block: str) -> str:
     depth = aliases = 0
     try:
         for event in yaml.parse(block, Loader=_LOADER):
@@ -136,12 +140,12 @@ def _too_complex(block: str) -> str:
             elif isinstance(event, yaml.AliasEvent):
                 aliases += 1
             if depth > DEEPEST:
-                return too_deep
+                return _TOO_DEEP
             if aliases > MOST_ALIASES:
                 return f"the front matter has more than {MOST_ALIASES} aliases"
     except yaml.YAMLError:  # a scanner can give up before it reports any of a long run of brackets
         if re.search(rf"[\[{{]{{{DEEPEST + 1}}}", block):
-            return too_deep
+            return _TOO_DEEP
     return ""
 
 
