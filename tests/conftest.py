@@ -19,21 +19,25 @@ email = runner@example.invalid
 [init]
 defaultBranch = main
 """
-# The tests that `make quick` leaves out, by the start of their ids under tests/. They exist to
-# start a test runner (pytest too), an installer, a hook manager, a browser or an agent's client.
+# The tests that `make quick` leaves out, by the start of their ids under tests/.
 SLOW = (
+    # These start a test runner (pytest too), an installer, a hook manager, a browser or a client.
     "agents/test_claude_code.py",
     "agents/test_gptme.py",
     "agents/test_stop_",
+    "checks/test_base.py::test_no_regressions_ignores",
     "checks/test_checks_across_runners.py",
     "checks/test_no_regressions.py",
     "checks/test_real_world_shapes.py",
     "checks/test_red_green.py",
     "checks/test_scenarios.py",
+    "cli/test_audit.py::TestAction",
     "cli/test_commit_hook.py",
     "cli/test_commit_hook_closures.py",
     "cli/test_demo.py",
+    "cli/test_launcher.py::test_a_task_of_the_real_gptodo",
     "install/test_commit_hook_installs.py",
+    "install/test_doctor.py::test_each_printed_fix_works",
     "install/test_init_hooks.py",
     "report/test_page.py",
     "runners/test_compiled_outcomes.py",
@@ -42,9 +46,19 @@ SLOW = (
     "runners/test_python_outcomes.py",
     "snapshot/test_node.py",
     "snapshot/test_python.py",
-    "test_manual.py::test_the_quick_start_runs",
+    "strategies/test_command.py::test_an_exit_0_that_checked_nothing",
+    "strategies/test_http.py::test_the_dev_script_is_booted",
     "test_manual.py::test_the_documented_workflows",
+    "test_manual.py::test_the_quick_start_runs",
     "test_upgrade.py",
+    # These stress the product with huge or very many inputs.
+    "agents/test_transcript.py::test_any_text_survives_any_chunk_boundary",
+    "cli/test_show.py::test_no_wrong_value_in_a_receipt",
+    "store/test_safety.py::test_a_full_disk_or_a_kill",
+    "store/test_safety.py::test_forty_writers",
+    "strategies/test_command.py::test_a_gigabyte_of_output",
+    "system/test_secrets.py::test_near_misses_by_the_megabyte",
+    "trackers/test_task.py::test_an_opt_in_beyond_what_is_read",
 )
 
 
