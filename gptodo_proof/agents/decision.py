@@ -1,15 +1,14 @@
 """Whether a stop is blocked, given what was found and how often it was blocked before."""
 
-import dataclasses
 import hashlib
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from enum import Enum, auto
 from pathlib import Path
 
-from gptodo_proof.agents.activity import last_prompt_id
-from gptodo_proof.agents.session_start import reconstructed
-from gptodo_proof.agents.sessions import Round, Session, SessionStart, SessionState
-from gptodo_proof.agents.turn import Review, Reviewer, Stop
+from gptodo_proof.agents.clients.base import HookInput
+from gptodo_proof.agents.sessions import Session, SessionState, TurnState, start_of
+from gptodo_proof.agents.transcript import last_prompt_id
+from gptodo_proof.agents.turn import Turn, TurnResult, check_turn, was_withheld
 from gptodo_proof.model.findings import Code, refusal
 from gptodo_proof.model.policy import Policy
 from gptodo_proof.model.receipt import Receipt
@@ -19,141 +18,171 @@ from gptodo_proof.store.evidence import evidence_to_json
 from gptodo_proof.store.watch import watch_text
 from gptodo_proof.system.git import Repo
 
-MOST_BLOCKS = 8  # Claude Code overrides the ninth in a row, and the agent's answer is then lost
 
-
-class Action(Enum):
+class StopAction(Enum):
     ALLOW = auto()
     BLOCK = auto()
     VERIFY = auto()  # block, and ask for an independent verifier
-    WAIT = auto()  # it does not hold, but work is still running
+    WAIT = auto()  # the claim does not hold, but work is still running
     EXCUSE = auto()  # it does not hold, but the agent no longer says that it does
-    GIVE_UP = auto()
+    GIVE_UP = auto()  # it does not hold, but the agent has been blocked often enough
+
+    @property
+    def blocks(self) -> bool:
+        return self in (StopAction.BLOCK, StopAction.VERIFY)
 
 
 @dataclass(frozen=True)
 class Decision:
-    action: Action
-    review: Review
-    objections: list[Receipt]
-    attempt: int
+    action: StopAction
+    result: TurnResult
+    objections: list[Receipt]  # those of the result's receipts that speak against stopping
+    attempt: int  # the blocks in this turn, with this one
     limit: int
     root: Path
     session: Session
 
 
-def rule_on(stop: Stop) -> Decision | None:
+def decide(turn: Turn, most_blocks: int) -> Decision | None:
     """None if the other installed hook has answered this very stop."""
-    repo = Repo.containing(stop.cwd)
-    session = Session.of(stop.session, repo.git_dir if repo else None)
+    given = turn.given
+    repo = Repo.containing(Path(given.cwd))
+    session = Session.of(given.session, repo.git_dir if repo else None)
     with session.locked():
-        memory = session.load(SessionState) or SessionState()
-        if _answered_by_the_other_hook(stop, memory):
-            session.save(memory)
+        # 1. What is known from earlier stops.
+        state = session.load_state()
+        if _answered_by_the_other_hook(turn, state):
+            session.save_state(_without_answer(state, given.agent))
             return None
-        session_start = _baseline(stop, session, repo)
-        round_ = _round(stop, memory)
-        reviewer = Reviewer(stop, session_start, round_)
-        watch = watch_text(session_start.root, list(reviewer.policy.task_dirs)) if repo else ""
-        review = reviewer.in_repository(repo, memory.proven) if repo else reviewer.without_git()
+        start = start_of(session, given, repo)
+        policy = start.read_policy()
+        earlier = _turn_so_far(given, state)
 
-        objections = _objections(review, memory)
-        limit = min(reviewer.policy.max_fix_cycles, MOST_BLOCKS)
-        action = _action(stop, review, objections, round_, reviewer.policy, limit)
-        _remember(action, review, round_, memory)
-        memory.rounds[stop.agent] = dataclasses.asdict(round_)
-        session.save(memory)
-        if not stop.agent:
-            settled = all(receipt.verdict is Verdict.PASS for receipt in review.closed)
-            session.save_watch(watch if settled else "")
-    return Decision(action, review, objections, round_.blocks, limit, reviewer.root, session)
+        # 2. The checks. The stamp comes first, so that a task edited meanwhile is looked at again.
+        watch = watch_text(start.root, list(policy.task_dirs)) if repo else ""
+        result = check_turn(turn, repo, start, earlier, state.proven)
+        result = _without_old_advice(result, state)
 
+        # 3. The action.
+        objections = _objections(result, state)
+        limit = min(policy.max_fix_cycles, most_blocks)
+        may_block = earlier.blocks < limit
+        if objections:
+            action = _action_against(objections, result, given, may_block=may_block)
+        elif result.conceded:
+            action = StopAction.EXCUSE
+        elif may_block and not earlier.sent_to_verifier and _needs_verifier(result, given, policy):
+            action = StopAction.VERIFY
+        else:
+            action = StopAction.ALLOW
 
-def _answered_by_the_other_hook(stop: Stop, memory: SessionState) -> bool:
-    event = ascii((stop.prompt, stop.agent, stop.follows_a_block, stop.message))
-    digest = hashlib.sha256(event.encode()).hexdigest()
-    last_digest, last_hook = memory.answered.pop(stop.agent, ("", ""))
-    if digest == last_digest and stop.hook != last_hook:
-        return True
-    memory.answered[stop.agent] = [digest, stop.hook]
-    return False
-
-
-def _baseline(stop: Stop, session: Session, repo: Repo | None) -> SessionStart:
-    known = session.load(SessionStart)
-    if known and repo:
-        return dataclasses.replace(known, root=str(repo.root))
-    if known and stop.cwd.is_relative_to(known.root):
-        return known
-    session_start = reconstructed(stop.session, repo, stop.cwd, stop.transcript)
-    if known is None:
-        session.save(session_start)
-    return session_start
+        # 4. What the next stop must know. An empty watch makes it look at the tasks again.
+        turn_state = _next_turn_state(earlier, result, action)
+        session.save_state(_next_state(state, turn, turn_state, result, action))
+        if not given.agent:
+            all_proven = all(receipt.verdict is Verdict.PASS for receipt in result.closed)
+            session.save_watch(watch if all_proven else "")
+    return Decision(action, result, objections, turn_state.blocks, limit, Path(start.root), session)
 
 
-def _round(stop: Stop, memory: SessionState) -> Round:
-    prompt = stop.prompt or last_prompt_id(stop.transcript)
-    last = Round(**memory.rounds.get(stop.agent, {}))
-    # No prompt can have come between a block and the stop that follows it.
-    same = last.prompt == prompt if prompt and not stop.follows_a_block else stop.follows_a_block
-    return last if same else Round(prompt)
+def _answered_by_the_other_hook(turn: Turn, state: SessionState) -> bool:
+    last_stop, last_hook = state.answered.get(turn.given.agent, ("", ""))
+    return last_stop == _digest_of(turn) and last_hook != turn.hook
 
 
-def _objections(review: Review, memory: SessionState) -> list[Receipt]:
-    claim = None if review.conceded else review.claim
-    found = [claim] if claim and claim.verdict is Verdict.FAIL else []
-    if review.packet and not review.admits_failure and _overstates(review.packet, memory):
-        found.append(review.packet)
-    return found + [receipt for receipt in review.closed if receipt.verdict is not Verdict.PASS]
+def _without_answer(state: SessionState, agent: str) -> SessionState:
+    """Both hooks have seen that stop, so another like it is a new one."""
+    others = {name: answer for name, answer in state.answered.items() if name != agent}
+    return replace(state, answered=others)
 
 
-def _overstates(packet: Receipt, memory: SessionState) -> bool:
-    """Whether an open task's packet promises more than was shown. An admitted gap does not."""
+def _digest_of(turn: Turn) -> str:
+    given = turn.given
+    stop = ascii((given.prompt, given.agent, given.follows_a_block, turn.message))
+    return hashlib.sha256(stop.encode()).hexdigest()
+
+
+def _turn_so_far(given: HookInput, state: SessionState) -> TurnState:
+    last = TurnState(**state.rounds.get(given.agent, {}))
+    if given.follows_a_block:  # no prompt can come between a block and the next stop
+        return last
+    prompt = given.prompt or last_prompt_id(given.transcript)
+    return last if prompt and prompt == last.prompt else TurnState(prompt)
+
+
+def _without_old_advice(result: TurnResult, state: SessionState) -> TurnResult:
+    new = [line for line in result.advice if line not in state.announced]
+    return replace(result, advice=tuple(new))
+
+
+def _objections(result: TurnResult, state: SessionState) -> list[Receipt]:
+    objections = []
+    if result.claim and result.claim.verdict is Verdict.FAIL and not result.conceded:
+        objections.append(result.claim)
+    if result.packet and not result.admits_failure and _overstates(result.packet, state):
+        objections.append(result.packet)
+    objections += [receipt for receipt in result.closed if receipt.verdict is not Verdict.PASS]
+    return objections
+
+
+def _overstates(packet: Receipt, state: SessionState) -> bool:
+    """True if an open task's packet promises more than was shown. An admitted gap does not."""
     codes = {finding.code for finding in packet.findings if finding.refuses}
     if codes & {Code.NOT_READY, Code.WORKER_FAILED}:
         return False
     if Code.KNOWN_GAP in codes:
         return any(outcome.verdict is Verdict.FAIL for outcome in packet.outcomes)
-    unannounced = packet.digests["packet"] not in memory.announced
-    needs_close_check = unannounced and any(ran.withheld for ran in packet.outcomes)
-    return needs_close_check or Verdict.FAIL in map(refusal, codes)
+    if Verdict.FAIL in map(refusal, codes):
+        return True
+    # The agent is asked once to run close-check on what the hook may not run.
+    return was_withheld(packet) and packet.digests["packet"] not in state.announced
 
 
-def _action(
-    stop: Stop, review: Review, objections: list[Receipt], round_: Round, policy: Policy, limit: int
-) -> Action:
-    if objections:
-        # A server left running excuses nothing. A check or a subagent wakes the agent again.
-        unfinished = any(not command or checks_in(command) for command in stop.background)
-        if unfinished and not any(receipt in review.closed for receipt in objections):
-            return Action.WAIT
-        return Action.BLOCK if round_.blocks < limit else Action.GIVE_UP
-    if review.conceded:
-        return Action.EXCUSE
+def _action_against(
+    objections: list[Receipt], result: TurnResult, given: HookInput, *, may_block: bool
+) -> StopAction:
+    # A running check or subagent will wake the agent again. A server left running will not.
+    will_wake = any(not command or checks_in(command) for command in given.background)
+    closed_without_proof = any(receipt in result.closed for receipt in objections)
+    if will_wake and not closed_without_proof:
+        return StopAction.WAIT
+    return StopAction.BLOCK if may_block else StopAction.GIVE_UP
+
+
+def _needs_verifier(result: TurnResult, given: HookInput, policy: Policy) -> bool:
+    if policy.on_inconclusive != "verifier" or given.agent or result.admits_failure:
+        return False
     # "Done." has nothing to check, which is no reason for doubt where a packet has passed.
-    checked = [receipt for receipt in review.receipts if receipt.outcomes] or review.receipts
-    unsure = any(receipt.verdict is Verdict.INCONCLUSIVE for receipt in checked)
-    wanted = policy.on_inconclusive == "verifier" and not (stop.agent or review.admits_failure)
-    may_block = round_.blocks < limit and not round_.sent_to_verifier
-    return Action.VERIFY if unsure and wanted and may_block else Action.ALLOW
+    checked = [receipt for receipt in result.receipts if receipt.outcomes] or result.receipts
+    return any(receipt.verdict is Verdict.INCONCLUSIVE for receipt in checked)
 
 
-def _remember(action: Action, review: Review, round_: Round, memory: SessionState) -> None:
-    round_.blocks += action in (Action.BLOCK, Action.VERIFY)
-    round_.sent_to_verifier |= action is Action.VERIFY
-    if review.claim:
-        failed = (ran.evidence for ran in review.claim.outcomes if ran.verdict is Verdict.FAIL)
-        round_.refuted = [evidence_to_json(evidence) for evidence in failed]
-        round_.claim, round_.task = review.claim.claim, review.task
-    elif review.admits_failure:
-        round_.refuted = []
-    memory.proven = review.proven
-    if (
-        action is Action.BLOCK
-        and review.packet
-        and any(ran.withheld for ran in review.packet.outcomes)
-    ):
-        memory.announced.append(review.packet.digests["packet"])
-    review.advice = [line for line in review.advice if line not in memory.announced]
-    if action is Action.ALLOW:
-        memory.announced += review.advice
+def _next_turn_state(state: TurnState, result: TurnResult, action: StopAction) -> TurnState:
+    if action.blocks:
+        state = replace(state, blocks=state.blocks + 1)
+    if action is StopAction.VERIFY:
+        state = replace(state, sent_to_verifier=True)
+    if result.claim:
+        failed = [ran.evidence for ran in result.claim.outcomes if ran.verdict is Verdict.FAIL]
+        refuted = list(map(evidence_to_json, failed))
+        return replace(state, refuted=refuted, claim=result.claim.claim, task=result.task)
+    if result.admits_failure:
+        return replace(state, refuted=[])
+    return state
+
+
+def _next_state(
+    state: SessionState, turn: Turn, turn_state: TurnState, result: TurnResult, action: StopAction
+) -> SessionState:
+    announced = list(state.announced)
+    if action is StopAction.BLOCK and result.packet and was_withheld(result.packet):
+        announced.append(result.packet.digests["packet"])
+    if action is StopAction.ALLOW:
+        announced += result.advice
+    agent = turn.given.agent
+    return SessionState(
+        rounds=state.rounds | {agent: asdict(turn_state)},
+        proven=list(result.proven),
+        announced=announced,
+        answered=state.answered | {agent: [_digest_of(turn), turn.hook]},
+    )

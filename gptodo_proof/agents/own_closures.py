@@ -8,6 +8,7 @@ from gptodo_proof.model.policy import Policy
 from gptodo_proof.model.task import Task
 from gptodo_proof.system.git import Repo
 from gptodo_proof.system.history import (
+    HeadMove,
     head_moves,
     merge_base,
     own_commits_since,
@@ -21,60 +22,85 @@ _INCOMING = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD")
 
 
 @dataclass(frozen=True)
-class Closure:
+class OwnClosure:
     task: Task
     commit: str | None  # None while it is uncommitted
 
 
+@dataclass(frozen=True)
+class _OwnCommit:
+    id: str
+    previous_head: str | None = None  # not a parent, if the commit was an amend
+
+
 def own_closures(
-    start: Tree, now: Tree, session_start: SessionStart, policy: Policy
-) -> list[Closure]:
-    repo = now.repo
-    candidates = closures([start], now, PolicyChange.none(policy)).gated
-    if not candidates:
+    start_tree: Tree, now: Tree, start: SessionStart, policy: Policy
+) -> list[OwnClosure]:
+    done_since = closures([start_tree], now, PolicyChange.none(policy)).gated
+    if not done_since:
         return []
+    repo = now.repo
+    commits = _own_commits(repo, start)
+
     incoming = filter(None, map(repo.commit, _INCOMING))
-    steps: list[tuple[str | None, list[str | None]]] = [(None, [repo.head, *incoming])]
-    commits = _own_commits(repo, session_start)
-    steps += [(c, [*parents_of(repo, c), *old] or [None]) for c, old in commits]
-    found: dict[Task, Closure] = {}
-    for commit, parents in steps:
-        if len(found) == len(candidates):
+    uncommitted = _closed_in(now, [repo.head, *incoming], policy)
+    found = {task: OwnClosure(task, None) for task in done_since if task.id in uncommitted}
+    for commit in commits:
+        if len(found) == len(done_since):
             break
-        after = GitTree.of_commit(repo, commit) if commit else now
-        befores = [GitTree.of_commit(repo, parent) for parent in dict.fromkeys(parents)]
-        closed = {task.id for task in closures(befores, after, PolicyChange.none(policy)).done}
-        found = {task: Closure(task, commit) for task in candidates if task.id in closed} | found
-    own = [commit for commit, _ in commits]
-    return [c for c in found.values() if not _taken_from_a_branch(c.task, now, own)]
+        closed = _closed_by(commit, repo, policy)
+        older = {task: OwnClosure(task, commit.id) for task in done_since if task.id in closed}
+        found = older | found  # the newest closure of a task is the one that counts
+
+    own_ids = [commit.id for commit in commits]
+    return [found[task] for task in found if not _taken_from_a_branch(task, now, own_ids)]
 
 
-def _own_commits(repo: Repo, session_start: SessionStart) -> list[tuple[str, list[str]]]:
-    """Newest first, each with what HEAD was before it. A rebase leaves the originals here."""
-    history = head_moves(repo)
-    if not history and repo.head:
-        mine = own_commits_since(repo, session_start.commit, session_start.began)
-        return [(commit, []) for commit in mine]
-    lines = [move.line for move in history]
-    if session_start.last_move in lines:
-        count = lines.index(session_start.last_move)
-    else:
-        count = sum(
-            not session_start.last_move or move.time >= session_start.began for move in history
-        )
-    return [
-        (move.commit, [earlier.commit for earlier in history[index + 1 : index + 2]])
-        for index, move in enumerate(history[:count])
-        if move.action.startswith("commit") and not move.action.startswith("commit (cherry-pick)")
-    ]
+def _closed_by(commit: _OwnCommit, repo: Repo, policy: Policy) -> set[str]:
+    before: list[str | None] = [*parents_of(repo, commit.id)]
+    if commit.previous_head:
+        before.append(commit.previous_head)
+    return _closed_in(GitTree.of_commit(repo, commit.id), before or [None], policy)
 
 
-def _taken_from_a_branch(task: Task, now: Tree, own: list[str]) -> bool:
-    """`merge --squash`, `cherry-pick -n` and `checkout BRANCH -- PATH` leave no other trace."""
-    repo, content = now.repo, now.read(task.path)
+def _closed_in(tree: Tree, before: list[str | None], policy: Policy) -> set[str]:
+    """The ids of the tasks that are done in `tree` and in none of those commits."""
+    earlier = [GitTree.of_commit(tree.repo, commit) for commit in dict.fromkeys(before)]
+    return {task.id for task in closures(earlier, tree, PolicyChange.none(policy)).done}
+
+
+def _own_commits(repo: Repo, start: SessionStart) -> list[_OwnCommit]:
+    """Newest first. Of commits that were rebased later, the reflog still has the originals."""
+    moves = head_moves(repo)
+    if not moves and repo.head:  # reflogs are off
+        return [_OwnCommit(made) for made in own_commits_since(repo, start.commit, start.began)]
+    commits = []
+    for index, move in enumerate(moves[: _count_moves_since(start, moves)]):
+        if move.action.startswith("commit") and not move.action.startswith("commit (cherry-pick)"):
+            previous_head = moves[index + 1].commit if index + 1 < len(moves) else None
+            commits.append(_OwnCommit(move.commit, previous_head))
+    return commits
+
+
+def _count_moves_since(start: SessionStart, moves: list[HeadMove]) -> int:
+    if not start.last_move:
+        return len(moves)
+    lines = [move.line for move in moves]
+    if start.last_move in lines:
+        return lines.index(start.last_move)
+    return sum(move.time >= start.began for move in moves)  # that line has expired
+
+
+def _taken_from_a_branch(task: Task, now: Tree, own_commits: list[str]) -> bool:
+    """True if an unmerged branch changed the task's file to exactly what it is now.
+
+    `merge --squash`, `cherry-pick -n` and `checkout BRANCH -- PATH` leave no other trace.
+    """
+    repo = now.repo
     if repo.head is None:
         return False
-    tips = unmerged_branch_tips(repo, without=own)
+    content = now.read(task.path)
+    tips = unmerged_branch_tips(repo, without=own_commits)
     versions = repo.blobs(f"{tip}:{task.path}" for tip in tips)
     forks = [
         merge_base(repo, repo.head, tip)

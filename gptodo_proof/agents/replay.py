@@ -9,8 +9,9 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
-from gptodo_proof.agents.activity import Activity
 from gptodo_proof.agents.allowed import AllowedCommands
+from gptodo_proof.agents.clients.base import Command
+from gptodo_proof.agents.transcript import Activity
 from gptodo_proof.gate.free_claims import claimed_evidence
 from gptodo_proof.model.claim import Claim
 from gptodo_proof.model.evidence import PROJECT_KINDS, Evidence, Kind
@@ -23,168 +24,213 @@ _PROJECT_FILES = (
     " Cargo.toml pom.xml mix.exs build.gradle build.gradle.kts composer.json"
 )
 _SOURCE_FILE = re.compile(r"(?<=\s)([\w./-]+\.(?:py|[cm]?[jt]sx?|rb|go|php))(?=::|\s|$)")
-_FAR_PATH = re.compile(r"(?<![\w/:.])(?:~|\.\.)?/[\w.@+-]+(?:/[\w.@+-]+)*")
-_ON_ANOTHER_MACHINE = re.compile(
+# Starts with /, ~/ or ../
+_OUTWARD_PATH = re.compile(r"(?<![\w/:.])(?:~|\.\.)?/[\w.@+-]+(?:/[\w.@+-]+)*")
+_TESTS_ON_ANOTHER_MACHINE = re.compile(
     r"(?:^|[;&|]\s*)(?:ssh|(?:kubectl|docker|docker-compose|podman)(?: \S+){0,5} (?:run|exec))"
     r" [^;|\n]*\b(?:pytest|jest|vitest|rspec|test)\b"
 )
-_PLAIN_PATH = re.compile(r"[\w./@+-]+")
+_NEEDS_NO_QUOTES = re.compile(r"[\w./@+-]+")
 _UP_TO_PYTEST = re.compile(r"(?:.*[\s/])?pytest(?=\s)")
 
 
-@dataclasses.dataclass(frozen=True)
-class Replay:
-    allowed_commands: AllowedCommands
-    activity: Activity
-    cwd: Path
+class EvidenceFinder:
+    """Finds the evidence for an agent's words in what it did. Nothing is run here."""
 
-    @property
-    def root(self) -> Path:
-        return self.allowed_commands.root
+    def __init__(self, allowed: AllowedCommands, activity: Activity, cwd: Path) -> None:
+        self._allowed = allowed
+        self._activity = activity
+        self._cwd = cwd
+        self._root = allowed.root
+        self._policy = allowed.policy
 
-    @cached_property
-    def last_ran(self) -> dict[Kind, list[Evidence]]:
-        """Of each kind, the checks of the last line that held one. Empty if they ran elsewhere."""
-        last: dict[Kind, list[Evidence]] = {}
-        for ran in self.activity.commands:
-            folder = self.cwd / ran.cwd
-            checks = self._checks(self._spelt_out(ran.command))
-            line = [(check.kind, self._placed(check, folder)) for check in checks]
-            if not line and _ON_ANOTHER_MACHINE.search(ran.command[:2000]):
-                last.setdefault(Kind.TESTS, [])
-            for kind in dict.fromkeys(kind for kind, _ in line if kind not in last):
-                here = [check for other, check in line if other is kind and check]
-                if not here or (here := list(filter(self._can_replay, here))):
-                    last[kind] = here
-        return last
+    def claimed(self, claim: Claim) -> list[Evidence]:
+        """The evidence for what the message asserts about this checkout."""
+        about_everything = {said.evidence for said in claim.assertions if said.everything}
+        found: list[Evidence] = []
+        for item, sentence in claimed_evidence(claim, self._policy).items():
+            if not self._is_about_elsewhere(item, sentence):
+                found += self._evidence_for(item, everything=item in about_everything)
+        return list(dict.fromkeys(found))
 
     def unclaimed(self, claimed: list[Evidence]) -> list[Evidence]:
         """What the agent ran last, of the kinds that its message does not speak of."""
         kinds = {item.kind for item in claimed}
-        return [c for kind, checks in self.last_ran.items() if kind not in kinds for c in checks]
+        return [check for check in self._all_last_ran() if check.kind not in kinds]
 
-    def claimed(self, claim: Claim) -> list[Evidence]:
-        whole_suite = {a.evidence for a in claim.assertions if a.everything}
-        found = (
-            evidence
-            for item, sentence in claimed_evidence(claim, self.allowed_commands.policy).items()
-            if not self._is_about_elsewhere(item, sentence)
-            for evidence in self._held_to(item, everything=item in whole_suite)
-        )
-        return list(dict.fromkeys(found))
+    def last_tests(self) -> list[Evidence]:
+        return self._last_ran.get(Kind.TESTS, [])
 
-    def _held_to(self, item: Evidence, *, everything: bool) -> Iterator[Evidence]:
-        if item.kind is Kind.FILECHECK:
-            yield from self._file(item)
-            return
-        named = list(self._named(item.command))
-        yield from named
-        if item.kind not in PROJECT_KINDS:
-            yield from () if named else (item,)
-        elif not named:
-            yield from self._of_kind(item.kind, everything=everything)
+    # What the agent ran
 
-    def _named(self, command: str) -> Iterator[Evidence]:
-        """The checks in a command that the message quotes, in the folder where they were run."""
-        ran = [check for checks in self.last_ran.values() for check in checks]
-        for check in self._checks(command):
-            words = check.command.split()
-            same = (c for c in ran if _holds(c.command, words))
-            places = (self._placed(check, f) for f in (self._home(check.kind), self.cwd, self.root))
-            usable = (c for c in (*same, *places) if c and self._can_replay(c))
-            if found := next(usable, None):
-                yield found
+    @cached_property
+    def _last_ran(self) -> dict[Kind, list[Evidence]]:
+        """For each kind, the checks in the agent's last command that had one.
 
-    def _of_kind(self, kind: Kind, *, everything: bool) -> Iterator[Evidence]:
-        ran = self.last_ran.get(kind)
-        if ran is None or (everything and kind in self.allowed_commands.policy.commands):
-            yield Evidence(kind, cwd=self._relative(self._home(kind)))
-        else:
-            yield from map(self._widened, ran) if everything else ran
+        An empty list means that they ran outside this checkout.
+        """
+        last: dict[Kind, list[Evidence]] = {}
+        for ran in self._activity.commands:
+            for kind, checks in self._checks_by_kind(ran).items():
+                if kind in last:
+                    continue
+                replayable = list(filter(self._can_replay, checks))
+                ran_elsewhere = not checks
+                if replayable or ran_elsewhere:
+                    last[kind] = replayable
+        return last
 
-    def _widened(self, check: Evidence) -> Evidence:
-        """The whole suite of the project that `check` ran in."""
-        home = self._relative(self._home(check.kind, self.root / check.cwd))
-        if home == check.cwd:
-            if runs_whole_suite(check.command):
-                return check
-            # Keep the agent's launcher: it knows which environment holds the dependencies.
-            launcher = _UP_TO_PYTEST.match(check.command)
-            if launcher and self._can_replay(wide := Evidence(check.kind, launcher[0], cwd=home)):
-                return wide
-        return Evidence(check.kind, cwd=home)
+    def _all_last_ran(self) -> list[Evidence]:
+        return [check for checks in self._last_ran.values() for check in checks]
 
-    def _home(self, kind: Kind, folder: Path | None = None) -> Path:
-        """The nearest project around `folder` that has a command of this kind."""
-        policy, start = self.allowed_commands.policy, folder or self.cwd
-        inner = (f for f in (start, *start.parents) if self.root in f.parents)
-        projects = (f for f in inner if _is_project(f))
-        with_command = (f for f in projects if project_command(kind, f, policy))
-        return self.root if kind in policy.commands else next(with_command, self.root)
+    def _checks_by_kind(self, ran: Command) -> dict[Kind, list[Evidence]]:
+        """Every kind of check in the command, with those of its checks that ran in the checkout."""
+        by_kind: dict[Kind, list[Evidence]] = {}
+        for check in self._checks_in(self._without_substitutions(ran.command)):
+            here = by_kind.setdefault(check.kind, [])
+            placed = self._placed(check, self._cwd / ran.cwd)
+            if placed:
+                here.append(placed)
+        if not by_kind and _TESTS_ON_ANOTHER_MACHINE.search(ran.command[:2000]):
+            return {Kind.TESTS: []}
+        return by_kind
 
-    def _spelt_out(self, line: str) -> str:
-        """No substitution is ever replayed, but these two need no running to be known."""
-        if _PLAIN_PATH.fullmatch(str(self.root)):
-            line = line.replace("$(git rev-parse --show-toplevel)", str(self.root))
+    def _without_substitutions(self, line: str) -> str:
+        """A line with a substitution is never replayed, but these two have known values."""
+        if _NEEDS_NO_QUOTES.fullmatch(str(self._root)):
+            line = line.replace("$(git rev-parse --show-toplevel)", str(self._root))
         return line.replace("$(pwd)", "${PWD}")
 
-    def _checks(self, line: str) -> list[Evidence]:
-        commands = self.allowed_commands.policy.commands.items()
+    def _checks_in(self, line: str) -> list[Evidence]:
+        commands = self._policy.commands.items()
         configured = [Evidence(kind, own) for kind, own in commands if own == line.strip()]
         return configured or checks_in(line)
 
     def _placed(self, check: Evidence, folder: Path) -> Evidence | None:
-        """With its folder relative to the root and no path of this machine. None if outside."""
+        """The check as run from `folder`, with paths made relative. None if that is outside."""
         if "\0" in f"{folder}{check.cwd}":
             return None
         place = (folder / os.path.expanduser(check.cwd)).resolve()
-        if not place.is_relative_to(self.root):
+        if not place.is_relative_to(self._root):
             return None
-        inward = rf"(?<![\w./~-]){re.escape(str(self.root))}(?=/|\s|$)"
-        command = re.sub(inward, os.path.relpath(self.root, place), check.command)
+        absolute_root = rf"(?<![\w./~-]){re.escape(str(self._root))}(?=/|\s|$)"
+        command = re.sub(absolute_root, os.path.relpath(self._root, place), check.command)
         return dataclasses.replace(check, command=command, cwd=self._relative(place))
 
     def _can_replay(self, check: Evidence) -> bool:
-        """A scratch test that is gone, or was never in the project, says nothing now."""
-        folder = self.root / check.cwd
+        """False also for a scratch test that is gone, or was never in the project."""
+        folder = self._root / check.cwd
         files = [(folder / name).resolve() for name in _SOURCE_FILE.findall(check.command)]
         return (
             os.path.isdir(folder)
-            and all(file.is_relative_to(self.root) and os.path.exists(file) for file in files)
-            and static_refusal(check, self.allowed_commands.policy) is None
-            and self.allowed_commands.allows(check)
+            and all(file.is_relative_to(self._root) and os.path.exists(file) for file in files)
+            and static_refusal(check, self._policy) is None
+            and self._allowed.allows(check)
         )
 
-    def _file(self, item: Evidence) -> Iterator[Evidence]:
-        edited = sorted(f for f in self.activity.edited if str(f).endswith(f"/{item.path}"))
-        places = [*edited, self.root / item.path, self.cwd / item.path]
-        existing = [file.resolve() for file in places if os.path.isfile(file)]
-        inside = [file for file in existing if file.is_relative_to(self.root)]
-        if len(set(inside)) == 1:
-            yield dataclasses.replace(item, path=self._relative(inside[0]))
-        elif inside or not (existing or item.path.startswith(("/", "~", ".."))):
-            yield item
+    # What the agent said
 
     def _is_about_elsewhere(self, item: Evidence, sentence: str) -> bool:
-        if item.kind not in PROJECT_KINDS or self.last_ran.get(item.kind):
+        if item.kind not in PROJECT_KINDS:
             return False
-        named = [self.cwd / os.path.expanduser(p.rstrip(".")) for p in _FAR_PATH.findall(sentence)]
-        folders = [folder.resolve() for folder in named if _is_project(folder)]
-        # Plans, notes and scratch files are written outside a project too, but not in a checkout.
-        edited = [f for f in self.activity.edited if any((p / ".git").exists() for p in f.parents)]
-        places = folders or edited
-        elsewhere = bool(places) and not any(place.is_relative_to(self.root) for place in places)
-        return elsewhere or item.kind in self.last_ran
+        if item.kind in self._last_ran:
+            return not self._last_ran[item.kind]
+        places = self._projects_named_in(sentence) or self._edits_in_checkouts()
+        return bool(places) and not any(place.is_relative_to(self._root) for place in places)
+
+    def _projects_named_in(self, sentence: str) -> list[Path]:
+        paths = (os.path.expanduser(path.rstrip(".")) for path in _OUTWARD_PATH.findall(sentence))
+        return [(self._cwd / path).resolve() for path in paths if _is_project(self._cwd / path)]
+
+    def _edits_in_checkouts(self) -> list[Path]:
+        """An edit outside every checkout is a plan or a note, and no sign of work elsewhere."""
+        return list(filter(_is_in_a_checkout, self._activity.edited))
+
+    def _evidence_for(self, item: Evidence, *, everything: bool) -> list[Evidence]:
+        if item.kind is Kind.FILECHECK:
+            return self._file_check(item)
+        quoted = list(self._quoted_checks(item.command))
+        if quoted:
+            return quoted
+        if item.kind in PROJECT_KINDS:
+            return self._checks_of_kind(item.kind, everything=everything)
+        return [item]
+
+    def _file_check(self, item: Evidence) -> list[Evidence]:
+        """The check with the file's path from the root. Nothing for a file outside it."""
+        edited = [file for file in self._activity.edited if str(file).endswith(f"/{item.path}")]
+        places = [*edited, self._root / item.path, self._cwd / item.path]
+        existing = {file.resolve() for file in places if os.path.isfile(file)}
+        inside = [file for file in existing if file.is_relative_to(self._root)]
+        if len(inside) == 1:
+            return [dataclasses.replace(item, path=self._relative(inside[0]))]
+        is_outside = not inside and (existing or item.path.startswith(("/", "~", "..")))
+        return [] if is_outside else [item]
+
+    def _quoted_checks(self, command: str) -> Iterator[Evidence]:
+        """The checks in a command that the message quotes, as the agent ran them if it did."""
+        for quoted in self._checks_in(command):
+            for candidate in self._ways_to_run(quoted):
+                if candidate and self._can_replay(candidate):
+                    yield candidate
+                    break
+
+    def _ways_to_run(self, quoted: Evidence) -> Iterator[Evidence | None]:
+        for ran in self._all_last_ran():
+            if _is_quoted_as(ran.command, quoted.command):
+                yield ran
+        for folder in (self._project_around(self._cwd, quoted.kind), self._cwd, self._root):
+            yield self._placed(quoted, folder)
+
+    def _checks_of_kind(self, kind: Kind, *, everything: bool) -> list[Evidence]:
+        ran = self._last_ran.get(kind)
+        if ran is None or (everything and kind in self._policy.commands):
+            return [Evidence(kind, cwd=self._relative(self._project_around(self._cwd, kind)))]
+        if everything:
+            return list(map(self._whole_suite, ran))
+        return ran
+
+    def _whole_suite(self, check: Evidence) -> Evidence:
+        """The whole suite of the project that `check` ran in."""
+        project = self._relative(self._project_around(self._root / check.cwd, check.kind))
+        own_command = Evidence(check.kind, cwd=project)
+        if project != check.cwd:
+            return own_command
+        if runs_whole_suite(check.command):
+            return check
+        # Keep the agent's launcher: it knows which environment holds the dependencies.
+        launcher = _UP_TO_PYTEST.match(check.command)
+        if launcher is None:
+            return own_command
+        without_arguments = Evidence(check.kind, launcher[0], cwd=project)
+        return without_arguments if self._can_replay(without_arguments) else own_command
+
+    def _project_around(self, start: Path, kind: Kind) -> Path:
+        """The nearest project that has a command of this kind. A configured one is the root's."""
+        if kind in self._policy.commands:
+            return self._root
+        for folder in (start, *start.parents):
+            if self._root not in folder.parents:
+                break
+            if _is_project(folder) and project_command(kind, folder, self._policy):
+                return folder
+        return self._root
 
     def _relative(self, path: Path) -> str:
-        return "" if path == self.root else path.relative_to(self.root).as_posix()
+        return "" if path == self._root else path.relative_to(self._root).as_posix()
 
 
 def _is_project(folder: Path) -> bool:
     return any(os.path.exists(folder / name) for name in _PROJECT_FILES.split())
 
 
-def _holds(command: str, quoted: list[str]) -> bool:
-    """Whether `quoted` is the command, give or take a launcher and flags such as -q."""
+def _is_in_a_checkout(file: Path) -> bool:
+    return any((folder / ".git").exists() for folder in file.parents)
+
+
+def _is_quoted_as(command: str, quote: str) -> bool:
+    """True if `quote` is the command, perhaps without its launcher and flags such as -q."""
+    quoted = quote.split()
     words = [word for word in command.split() if word in quoted or not word.startswith("-")]
-    return f"/{' '.join(words)}".replace(" ", "/").endswith(f"/{'/'.join(quoted)}")
+    # Joined with slashes, the folder of `.venv/bin/pytest` falls away as `uv run` does.
+    return "/".join(["", *words]).endswith("/".join(["", *quoted]))

@@ -4,8 +4,9 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
-from gptodo_proof.agents.activity import Activity
+from gptodo_proof.agents.transcript import Activity
 from gptodo_proof.model.policy import Policy
 from gptodo_proof.model.task import Task
 from gptodo_proof.system.history import current_branch
@@ -21,83 +22,124 @@ _ABOUT_OTHER_WORK = re.compile(
     re.IGNORECASE,
 )
 _OUR_COMMAND = re.compile(r"\bgptodo(?:-proof)? (?:record|close|close-check) +[\"']?([^\s\"';&|]+)")
+_LONGEST_PROSE = 100_000
 
 
 @dataclass(frozen=True)
-class Link:
-    task: Task
-    certain: bool  # False for the lone active task, of which the conversation gave no sign
+class TaskHints:
+    """What in a conversation may point to a task."""
 
-
-@dataclass(frozen=True)
-class Signs:
-    start: Tree
-    now: Tree
-    policy: Policy
-    activity: Activity
     message: str
+    activity: Activity
     closed: list[Task]  # in this conversation, and not proven yet
-    declared: str = ""  # the `task_id` of a packet in the message
-    earlier: str = ""  # the path of the task that this turn's blocked claim was about
+    declared: str  # the `task_id` of a packet in the message
+    blocked_on: str  # the path of the task that this turn's refuted claim was about
 
-    def link(self) -> Link | None:
-        """The strongest sign decides, and weaker ones may narrow it down to one task."""
-        closed = {task.path: task for task in self.closed}
-        tasks = [closed.get(t.path, t) for t in all_tasks(self.now, self.policy.task_dirs)]
-        provable = [task for task in tasks if task.path in closed or self._is_open(task)]
-        if not provable:
-            return None
-        if name := self.declared or os.environ.get("GPTODO_TASK", "").strip():
-            named = [task for task in tasks if _answers_to(task, name)]
-            return Link(named[0], True) if len(named) == 1 and named[0] in provable else None
-        candidates: list[Task] = []
-        for sign in self._signs(tasks):
-            # A task that is done already, or not gated, only shows what the talk is not about.
-            sign = [task for task in sign if task in provable] or sign
-            candidates = [task for task in candidates if task in sign] or candidates or sign
-            if len(candidates) == 1:
-                break
-        active = [task for task in provable if is_active(task)]
-        chosen = candidates or active
+
+@dataclass(frozen=True)
+class TaskMatch:
+    task: Task
+    certain: bool  # False for the only active task, when nothing points to it
+
+
+def match_task(hints: TaskHints, start: Tree, now: Tree, policy: Policy) -> TaskMatch | None:
+    """The one task in need of proof that the conversation is about, if there is one."""
+    closed = {task.path: task for task in hints.closed}
+    tasks = [closed.get(task.path, task) for task in all_tasks(now, policy.task_dirs)]
+    provable = [task for task in tasks if task.path in closed or _is_open_and_gated(task, policy)]
+    if not provable:
+        return None
+
+    name = hints.declared or os.environ.get("GPTODO_TASK", "").strip()
+    if name:
+        named = [task for task in tasks if _answers_to(task, name)]
+        return _single(named, provable, certain=True)
+    candidates = _narrow_down(_hinted_tasks(hints, tasks, start, now, policy), provable)
+    if candidates:
+        return _single(candidates, provable, certain=True)
+    return _single(list(filter(is_active, provable)), provable, certain=False)
+
+
+def _single(tasks: list[Task], provable: list[Task], *, certain: bool) -> TaskMatch | None:
+    if len(tasks) == 1 and tasks[0] in provable:
+        return TaskMatch(tasks[0], certain)
+    return None
+
+
+def _is_open_and_gated(task: Task, policy: Policy) -> bool:
+    is_over = task.is_done(policy.done_states) or is_cancelled(task)
+    return bool(task.checks) and not is_over
+
+
+def _narrow_down(groups: Iterator[list[Task]], provable: list[Task]) -> list[Task]:
+    """The first group with any task gives the candidates. Later groups can only rule some out."""
+    candidates: list[Task] = []
+    for group in groups:
+        # A task that needs no proof counts only if the group has no other. It then shows that
+        # the conversation is not about one that does.
+        preferred = [task for task in group if task in provable] or group
+        shared = [task for task in candidates if task in preferred]
+        if not candidates:
+            candidates = preferred
+        elif shared:
+            candidates = shared
+        if len(candidates) == 1:
+            break
+    return candidates
+
+
+def _hinted_tasks(
+    hints: TaskHints, tasks: list[Task], start: Tree, now: Tree, policy: Policy
+) -> Iterator[list[Task]]:
+    """The tasks that each hint points to, strongest hint first."""
+    changes = task_changes(start, now, policy)
+    changed = {change.after.path for change in changes if change.after}
+    added = {change.after.path for change in changes if change.after and not change.before}
+    # A task that was added and not begun was only filed for later.
+    begun = [
+        task for task in tasks if task.path not in added or is_active(task) or task in hints.closed
+    ]
+    said = _words_about_this_work(hints.message)
+    yield [task for task in begun if _mentions(said, task)]
+    yield [task for task in tasks if task.path == hints.blocked_on]
+    yield _worked_on(begun, hints, changed, now.repo.root)
+    yield _named_by_branch(tasks, current_branch(now.repo))
+
+
+def _words_about_this_work(message: str) -> str:
+    prose = "\n".join(text for info, text in split_fences(message) if info is None)
+    sentences = re.split(r"(?<=[.!?;])\s+|\n", prose[:_LONGEST_PROSE])
+    kept = (sentence for sentence in sentences if not _ABOUT_OTHER_WORK.search(sentence))
+    return "\n".join(kept).casefold()
+
+
+def _worked_on(tasks: list[Task], hints: TaskHints, changed: set[str], root: Path) -> list[Task]:
+    lines = [ran.command for ran in hints.activity.commands]
+    recorded = [name for line in lines for name in _OUR_COMMAND.findall(line)]
+    typed = "\n".join(lines).casefold()
+
+    def was_worked_on(task: Task) -> bool:
         return (
-            Link(chosen[0], bool(candidates))
-            if len(chosen) == 1 and chosen[0] in provable
-            else None
-        )
-
-    def _is_open(self, task: Task) -> bool:
-        over = task.is_done(self.policy.done_states) or is_cancelled(task)
-        return bool(task.checks) and not over
-
-    def _signs(self, tasks: list[Task]) -> Iterator[list[Task]]:
-        prose = "\n".join(text for info, text in split_fences(self.message) if info is None)
-        sentences = re.split(r"(?<=[.!?;])\s+|\n", prose[:100_000])
-        said = "\n".join(s for s in sentences if not _ABOUT_OTHER_WORK.search(s)).casefold()
-        worked_on, filed = self._edited(tasks)
-        yield [task for task in tasks if task.path not in filed and _mentions(said, task)]
-        yield [task for task in tasks if task.path == self.earlier]
-        yield worked_on
-        branch = current_branch(self.now.repo).rpartition("/")[2].casefold()
-        yield _of_branch(branch, tasks)
-
-    def _edited(self, tasks: list[Task]) -> tuple[list[Task], set[str]]:
-        """The tasks that were worked on, and the paths of those that were only filed for later."""
-        root, lines = self.now.repo.root, [ran.command for ran in self.activity.commands]
-        changes = [c for c in task_changes(self.start, self.now, self.policy) if c.after]
-        changed = {change.after.path for change in changes if change.after}
-        begun = {task.path for task in tasks if is_active(task) or task in self.closed}
-        filed = {c.after.path for c in changes if c.after and not c.before} - begun
-        recorded = [name for line in lines for name in _OUR_COMMAND.findall(line)]
-        typed = "\n".join(lines).casefold()
-        worked_on = [
-            task
-            for task in tasks
-            if task in self.closed
-            or root / task.path in self.activity.edited
+            task in hints.closed
+            or root / task.path in hints.activity.edited
             or any(_answers_to(task, name) for name in recorded)
             or (task.path in changed and _mentions(typed, task))
-        ]
-        return [task for task in worked_on if task.path not in filed], filed
+        )
+
+    return list(filter(was_worked_on, tasks))
+
+
+def _named_by_branch(tasks: list[Task], branch: str) -> list[Task]:
+    """`task-ID`, or failing that `task-ID-some-words`."""
+    name = branch.rpartition("/")[2].casefold()
+    if not name.startswith("task-"):
+        return []
+    while "-" in name:
+        named = [task for task in tasks if task.names & {name, name.removeprefix("task-")}]
+        if named:
+            return named
+        name = name.rpartition("-")[0]
+    return []
 
 
 def _answers_to(task: Task, name: str) -> bool:
@@ -106,21 +148,12 @@ def _answers_to(task: Task, name: str) -> bool:
 
 
 def _mentions(text: str, task: Task) -> bool:
-    """An id that is a plain word or a number counts only where it is marked as a name."""
-    for name in (name for name in task.names if name in text):
-        whole = rf"(?<![\w-]){re.escape(name)}(?![\w-]|\.\d|\.(?!md)[a-z])"
-        marked = rf"\btask:? [`\"'*#]*{whole}|{whole}[`\"'*]* task\b|gptodo\S* \w+ {whole}"
-        if re.search(marked if name.isalpha() or name.isdigit() else whole, text):
-            return True
-    return False
+    return any(name in text and re.search(_mention_of(name), text) for name in task.names)
 
 
-def _of_branch(branch: str, tasks: list[Task]) -> list[Task]:
-    """`task-ID`, or failing that `task-ID-some-words`."""
-    if not branch.startswith("task-"):
-        return []
-    while "-" in branch:
-        if named := [task for task in tasks if task.names & {branch, branch.removeprefix("task-")}]:
-            return named
-        branch = branch.rpartition("-")[0]
-    return []
+def _mention_of(name: str) -> str:
+    """A pattern. An id that is a plain word or a number counts only where it is marked as one."""
+    whole = rf"(?<![\w-]){re.escape(name)}(?![\w-]|\.\d|\.(?!md)[a-z])"
+    if name.isalpha() or name.isdigit():
+        return rf"\btask:? [`\"'*#]*{whole}|{whole}[`\"'*]* task\b|gptodo\S* \w+ {whole}"
+    return whole

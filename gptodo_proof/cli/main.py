@@ -3,12 +3,12 @@
 import gc
 import sys
 
-# Each is a module of this package with `main(arguments) -> int` and an error boundary.
+# Each hook's module in this package, and its function, which has an error boundary of its own.
 HOOKS = {
-    "pre-commit": "commit_hook",
-    "stop": "stop_hook",
-    "session-start": "session_start_hook",
-    "gptodo": "launcher",
+    "pre-commit": ("commit_hook", "main"),
+    "stop": ("agent_hooks", "stop"),
+    "session-start": ("agent_hooks", "session_start"),
+    "gptodo": ("launcher", "main"),
 }
 
 
@@ -24,11 +24,14 @@ def main(argv: list[str] | None = None) -> int:
 
 def _dispatch(arguments: list[str]) -> int:
     is_hook = arguments[:1] == ["hook"] and arguments[1:2] and arguments[1] in HOOKS
+    function = "main"
     if is_hook and arguments[2:] != ["--help"]:
-        module, arguments = HOOKS[arguments[1]], arguments[2:]
+        module, function = HOOKS[arguments[1]]
+        arguments = arguments[2:]
     elif arguments[:1] == ["close-check"]:
         module, arguments = "close_check", arguments[1:]
     else:
         module = "app"
-    exit_code: int = __import__(f"gptodo_proof.cli.{module}", fromlist=["main"]).main(arguments)
+    loaded = __import__(f"gptodo_proof.cli.{module}", fromlist=[function])
+    exit_code: int = getattr(loaded, function)(arguments)
     return exit_code

@@ -1,66 +1,56 @@
-"""A stop that needs the gate: from the client's event to the ruling, the report and the ledger."""
+"""A stop that needs the gate: decide in time, file the receipts, and answer the client."""
 
 from __future__ import annotations
 
+import contextlib
 import math
 import os
 import signal
 import threading
 import time
-from pathlib import Path
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from gptodo_proof.agents import wording
-from gptodo_proof.agents.clients import DEFAULT_CLIENT
-from gptodo_proof.agents.decision import Action, Decision, rule_on
-from gptodo_proof.agents.protocol import folder_of, note, text_of
-from gptodo_proof.agents.turn import Stop
+from gptodo_proof.agents.decision import Decision, StopAction, decide
+from gptodo_proof.agents.turn import Turn
 from gptodo_proof.cli.api import note_in_ledger
 from gptodo_proof.model.errors import GateError
+from gptodo_proof.model.receipt import Receipt
 from gptodo_proof.report.markdown import to_markdown
 from gptodo_proof.system import posix
 
 if TYPE_CHECKING:
-    from gptodo_proof.agents.protocol import Answer, Event
+    from gptodo_proof.agents.clients.base import HookClient, HookInput, Record
 
-_OVER = ("completed", "failed", "killed", "stopped")
+# Shares of the client's time-out. Evidence is ended first; then the rest, such as a git that hangs.
+_EVIDENCE_ENDS = 0.9
+_EVERYTHING_ENDS = 0.97
 
 
-def answer_stop(event: Event, message: str, transcript: str, arguments: list[str]) -> Answer:
-    seconds = _client_timeout(arguments)
-    is_subagent = text_of(event, "hook_event_name") == "SubagentStop"
-    stop = Stop(
-        session=text_of(event, "session_id"),
-        cwd=Path(folder_of(event)),
-        message=message,
-        deadline=time.monotonic() + 0.9 * seconds,
-        transcript=transcript,
-        prompt=text_of(event, "prompt_id"),
-        agent=(text_of(event, "agent_id") or "subagent") if is_subagent else "",
-        follows_a_block=event.get("stop_hook_active") is True,
-        background=_background(event),
+def answer_stop(client: HookClient, given: HookInput, message: str, arguments: list[str]) -> Record:
+    seconds = _timeout(client, arguments)
+    turn = Turn(
+        given,
+        message,
+        deadline=time.monotonic() + _EVIDENCE_ENDS * seconds,
         hook="plugin" if "--plugin" in arguments else "settings",
     )
-    # Evidence ends at the deadline. This is for everything else, such as a git that hangs.
-    posix.interrupt_on_termination()
-    last_call = threading.Timer(0.97 * seconds, os.kill, (os.getpid(), signal.SIGTERM))
-    last_call.start()
-    try:
-        decision = rule_on(stop)
-    finally:
-        last_call.cancel()
+    with _interrupted_after(_EVERYTHING_ENDS * seconds):
+        decision = decide(turn, client.most_blocks)
     if decision is None:
         return {}
-    report = _file(decision, stop)
-    if decision.action in (Action.BLOCK, Action.VERIFY):
-        return {"decision": "block", "reason": wording.for_the_agent(decision, report)}
+    _add_to_ledger(decision, given.session)
+    report = _write_report(decision, given.agent)
+    if decision.action.blocks:
+        return client.block(wording.for_the_agent(decision, report, client.longest_answer))
     line = wording.for_the_person(decision, report)
-    return note(line) if line else {}
+    return client.note(line) if line else {}
 
 
-def _client_timeout(arguments: list[str]) -> float:
+def _timeout(client: HookClient, arguments: list[str]) -> float:
     if "--timeout" not in arguments:
-        return float(DEFAULT_CLIENT.hook_group("Stop")["hooks"][0]["timeout"])
+        return client.stop_timeout
     try:
         seconds = float(arguments[arguments.index("--timeout") + 1])
     except (IndexError, ValueError):
@@ -70,24 +60,35 @@ def _client_timeout(arguments: list[str]) -> float:
     return seconds
 
 
-def _background(event: Event) -> tuple[str, ...]:
-    tasks = event.get("background_tasks")
-    return tuple(
-        text_of(task, "command")
-        for task in (tasks if isinstance(tasks, list) else ())
-        if isinstance(task, dict)
-        and task.get("status") not in _OVER
-        and task.get("id", "") != event.get("agent_id")
-    )
+@contextlib.contextmanager
+def _interrupted_after(seconds: float) -> Iterator[None]:
+    posix.interrupt_on_termination()
+    timer = threading.Timer(seconds, os.kill, (os.getpid(), signal.SIGTERM))
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
 
 
-def _file(decision: Decision, stop: Stop) -> str:
-    """Write the report and feed the ledger. Returns the report's path, if there is one."""
-    receipts = wording.worth_showing(decision.review)
+def _add_to_ledger(decision: Decision, session: str) -> None:
+    if decision.action in (StopAction.WAIT, StopAction.EXCUSE):
+        return
+    for receipt in decision.result.worth_showing:
+        if _has_new_runs(receipt):
+            note_in_ledger(receipt, decision.root.name, session)
+
+
+def _has_new_runs(receipt: Receipt) -> bool:
+    if not receipt.task_id:
+        return bool(receipt.outcomes)
+    # A packet's reused runs were entered by the close-check that made them.
+    return not all(outcome.reused for outcome in receipt.outcomes)
+
+
+def _write_report(decision: Decision, agent: str) -> str:
+    """Returns the report's path, or "" if there is nothing to report."""
+    receipts = decision.result.worth_showing
     if not receipts:
         return ""
-    for receipt in receipts if decision.action not in (Action.WAIT, Action.EXCUSE) else ():
-        # A packet's reused runs were entered by the close-check that made them.
-        if any(not (receipt.task_id and outcome.reused) for outcome in receipt.outcomes):
-            note_in_ledger(receipt, decision.root.name, stop.session)
-    return str(decision.session.save_report(stop.agent, "\n".join(map(to_markdown, receipts))))
+    return str(decision.session.save_report(agent, "\n".join(map(to_markdown, receipts))))

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from gptodo_proof.agents.transcript import Command, Edit, Prompt, activity, last_message
+from gptodo_proof.agents.clients.base import Command, Edit, Prompt
+from gptodo_proof.agents.transcript import activity, last_message
 from project import CLAIM, CLAMP, FIXED
 from scripted_model import MODEL_URL, converse
 

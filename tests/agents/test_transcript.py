@@ -6,8 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gptodo_proof.agents import jsonl
-from gptodo_proof.agents.transcript import Command, Edit, Prompt, activity, last_message
+from gptodo_proof.agents.clients import jsonl
+from gptodo_proof.agents.clients.base import Command, Edit, Prompt
+from gptodo_proof.agents.transcript import activity, last_message
 from gptodo_proof.model.errors import GateError
 
 

@@ -1,24 +1,53 @@
-"""Claude Code."""
+"""Claude Code: its settings, what it says to a hook and hears from it, and its log."""
 
 from __future__ import annotations
 
 import json
+import os
 
-from gptodo_proof.agents.clients.base import HookClient
+from gptodo_proof.agents.clients.base import (
+    Command,
+    Edit,
+    HookClient,
+    HookInput,
+    Prompt,
+    blocks_of,
+    existing_folder,
+    message_text,
+    objects_at,
+    string_at,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
     from pathlib import Path
     from typing import Any
 
+    from gptodo_proof.agents.clients.base import Record
+    from gptodo_proof.agents.clients.jsonl import JsonLines
+
 _EVENTS = {"SessionStart": "session-start", "Stop": "stop", "SubagentStop": "stop"}
-# The seconds after which the client kills each of our hooks.
 _TIMEOUTS = {"session-start": 60, "stop": 600}
 # The settings are committed, so they name no path of one machine. `arm` links into the last folder.
 _SEARCHED = "${CLAUDE_PROJECT_DIR:-.}/.venv/bin:$HOME/.local/bin:${PROOF_HOME:-$HOME/.proof}/bin"
 _NOT_INSTALLED = (
     "gptodo-proof is not installed or did not start, so claims are not checked. "
     "Install the Python package gptodo-proof, then run: gptodo-proof arm"
+)
+_JOB_IS_OVER = ("completed", "failed", "killed", "stopped")
+
+_EDITING_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
+# The client logs its own notes as the user's. They have one of these flags or beginnings.
+_NOTE_FLAGS = ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly")
+_NOTE_PREFIXES = (
+    "<task-notification>",
+    "<local-command-",
+    "<bash-",
+    "<command-name>",  # a built-in such as /clear, which the model never answers
+    "<system>",
+    "[Request interrupted",
+    "Stop hook feedback:",
 )
 
 
@@ -31,6 +60,10 @@ class ClaudeCode(HookClient):
     stop_event = "Stop"
     subagent_event = "SubagentStop"
 
+    stop_timeout = _TIMEOUTS["stop"]
+    most_blocks = 8  # it overrides the ninth, and the agent's answer is then lost
+    longest_answer = 10_000
+
     def settings_files(self, root: Path) -> list[Path]:
         project = root / self.project_settings
         return [project, project.with_suffix(".local.json"), root.home() / self.project_settings]
@@ -38,7 +71,154 @@ class ClaudeCode(HookClient):
     def hook_group(self, event: str, *options: str) -> dict[str, Any]:
         hook = self.events[event]
         call = " ".join(["gptodo-proof hook", hook, *options])
-        note = json.dumps({"systemMessage": _NOT_INSTALLED})
+        note = json.dumps(self.note(_NOT_INSTALLED))
         # The line exits 0 whatever happens, because 2 would block the agent.
         command = f"PATH=\"$PATH:{_SEARCHED}\"; {call} || echo '{note}'"
         return {"hooks": [{"type": "command", "command": command, "timeout": _TIMEOUTS[hook]}]}
+
+    def read_input(self, given: Record) -> HookInput:
+        message = given.get("last_assistant_message")
+        own_transcript = string_at(given, "agent_transcript_path")
+        agent = ""
+        if given.get("hook_event_name") == self.subagent_event:
+            agent = string_at(given, "agent_id") or "subagent"
+        return HookInput(
+            session=string_at(given, "session_id"),
+            cwd=existing_folder(string_at(given, "cwd")),
+            project_dir=os.environ.get("CLAUDE_PROJECT_DIR", ""),
+            transcript=own_transcript or string_at(given, "transcript_path"),
+            continued=given.get("source") in ("resume", "compact", "fork"),
+            message=message if isinstance(message, str) else None,
+            prompt=string_at(given, "prompt_id"),
+            agent=agent,
+            follows_a_block=given.get("stop_hook_active") is True,
+            background=tuple(_unfinished_jobs(given)),
+        )
+
+    def block(self, reason: str) -> Record:
+        return {"decision": "block", "reason": reason}
+
+    def note(self, text: str) -> Record:
+        return {"systemMessage": text}
+
+    def wrote(self, record: Record) -> bool:
+        return "sessionId" in record or isinstance(record.get("message"), dict)
+
+    def last_message(self, log: JsonLines, *, this_turn: bool) -> str:
+        # Each block of a message is on a line of its own, under the message's id.
+        texts: list[str] = []
+        message_id = None
+        for message in _agent_messages(log, this_turn=this_turn):
+            if texts and message.get("id") != message_id:
+                break
+            text = message_text(message).strip()
+            if not text:
+                continue
+            texts.append(text)
+            message_id = message.get("id")
+            if message_id is None:
+                break
+        return "\n\n".join(reversed(texts))
+
+    def activity(self, log: JsonLines) -> Iterator[Command | Edit | Prompt]:
+        # Reading backwards, a tool's result comes before its call, and waits here under its id.
+        results: dict[str, _ToolResult] = {}
+        for offset, record in _own_records(log, b'"user"', b'"tool_use"'):
+            message = _message(record)
+            if _role(record) == "assistant":
+                for call in reversed(blocks_of(message, "tool_use")):
+                    result = results.pop(string_at(call, "id"), None)
+                    if result:
+                        yield from _effect_of(call, result, string_at(record, "cwd"))
+            elif _role(record) == "user" and blocks_of(message, "tool_result"):
+                results |= _tool_results(record)
+            elif _is_prompt(record):
+                name = record.get("promptId") or record.get("uuid") or f"byte-{offset}"
+                yield Prompt(id=str(name), text=message_text(message))
+
+
+def _unfinished_jobs(given: Record) -> Iterator[str]:
+    for job in objects_at(given, "background_tasks"):
+        is_the_stopping_agent = job.get("id", "") == given.get("agent_id")
+        if job.get("status") not in _JOB_IS_OVER and not is_the_stopping_agent:
+            yield string_at(job, "command")
+
+
+def _agent_messages(log: JsonLines, *, this_turn: bool) -> Iterator[Record]:
+    needles = (b'"assistant"', b'"user"') if this_turn else (b'"assistant"',)
+    for _, record in _own_records(log, *needles):
+        if this_turn and _is_prompt(record):
+            return
+        message = _message(record)
+        if _role(record) == "assistant" and message.get("model") != "<synthetic>":
+            yield message
+
+
+def _own_records(log: JsonLines, *needles: bytes) -> Iterator[tuple[int, Record]]:
+    """Old versions mix subagents' lines into the main log. A subagent's own log has no others."""
+    is_main_log = None  # finding out may read the whole file, so it waits until it matters
+    for offset, record in log.backwards(*needles):
+        if record.get("isSidechain"):
+            if is_main_log is None:
+                is_main_log = _has_main_agent(log)
+            if is_main_log:
+                continue
+        yield offset, record
+
+
+def _has_main_agent(log: JsonLines) -> bool:
+    marked = log.backwards(b'"isSidechain":false', b'"isSidechain": false')
+    return any(record.get("isSidechain") is False for _, record in marked)
+
+
+class _ToolResult:
+    def __init__(self, *, failed: bool, background: bool) -> None:
+        self.failed = failed
+        self.background = background
+
+
+def _tool_results(record: Record) -> dict[str, _ToolResult]:
+    """The results of the calls that ran, by the id of the call."""
+    details = record.get("toolUseResult")
+    background = isinstance(details, dict) and bool(details.get("backgroundTaskId"))
+    results = {}
+    for block in blocks_of(_message(record), "tool_result"):
+        failed = bool(block.get("is_error"))
+        # An error without an exit code is a call that was refused or malformed.
+        if failed and not message_text(block).removeprefix("Error: ").startswith("Exit code "):
+            continue
+        results[string_at(block, "tool_use_id")] = _ToolResult(failed=failed, background=background)
+    return results
+
+
+def _effect_of(call: Record, result: _ToolResult, cwd: str) -> Iterator[Command | Edit]:
+    given = call.get("input")
+    if not isinstance(given, dict):
+        return
+    tool = call.get("name")
+    command = string_at(given, "command")
+    file = string_at(given, "file_path") or string_at(given, "notebook_path")
+    if tool == "Bash" and command:
+        background = result.background or given.get("run_in_background") in (True, "true")
+        yield Command(command=command, cwd=cwd, failed=result.failed, background=background)
+    elif tool in _EDITING_TOOLS and file and not result.failed:
+        yield Edit(path=os.path.join(cwd, file))  # noqa: PTH118
+
+
+def _is_prompt(record: Record) -> bool:
+    if _role(record) != "user" or any(record.get(flag) for flag in _NOTE_FLAGS):
+        return False
+    message = _message(record)
+    text = message_text(message).lstrip()
+    if not text:
+        return bool(blocks_of(message, "image"))
+    return not text.startswith(_NOTE_PREFIXES)
+
+
+def _message(record: Record) -> Record:
+    message = record.get("message")
+    return message if isinstance(message, dict) else record
+
+
+def _role(record: Record) -> str:
+    return string_at(_message(record), "role") or string_at(record, "type")
