@@ -71,7 +71,7 @@ def decide(turn: Turn, most_blocks: int) -> Decision | None:
             action = _action_against(objections, result, given, may_block=may_block)
         elif result.conceded:
             action = StopAction.EXCUSE
-        elif may_block and not earlier.sent_to_verifier and _needs_verifier(result, given, policy):
+        elif may_block and _needs_verifier(result, given, policy, earlier):
             action = StopAction.VERIFY
         else:
             action = StopAction.ALLOW
@@ -80,8 +80,7 @@ def decide(turn: Turn, most_blocks: int) -> Decision | None:
         turn_state = _next_turn_state(earlier, result, action)
         session.save_state(_next_state(state, turn, turn_state, result, action))
         if not given.agent:
-            all_proven = all(receipt.verdict is Verdict.PASS for receipt in result.closed)
-            session.save_watch(watch if all_proven else "")
+            session.save_watch("" if result.unproven else watch)
     return Decision(action, result, objections, turn_state.blocks, limit, Path(start.root), session)
 
 
@@ -121,7 +120,7 @@ def _objections(result: TurnResult, state: SessionState) -> list[Receipt]:
         objections.append(result.claim)
     if result.packet and not result.admits_failure and _overstates(result.packet, state):
         objections.append(result.packet)
-    objections += [receipt for receipt in result.closed if receipt.verdict is not Verdict.PASS]
+    objections += result.unproven
     return objections
 
 
@@ -149,8 +148,12 @@ def _action_against(
     return StopAction.BLOCK if may_block else StopAction.GIVE_UP
 
 
-def _needs_verifier(result: TurnResult, given: HookInput, policy: Policy) -> bool:
-    if policy.on_inconclusive != "verifier" or given.agent or result.admits_failure:
+def _needs_verifier(
+    result: TurnResult, given: HookInput, policy: Policy, earlier: TurnState
+) -> bool:
+    if policy.on_inconclusive != "verifier" or earlier.sent_to_verifier:
+        return False
+    if given.agent or result.admits_failure:
         return False
     # "Done." has nothing to check, which is no reason for doubt where a packet has passed.
     checked = [receipt for receipt in result.receipts if receipt.outcomes] or result.receipts

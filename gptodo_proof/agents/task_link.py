@@ -92,9 +92,7 @@ def _hinted_tasks(
     hints: TaskHints, tasks: list[Task], start: Tree, now: Tree, policy: Policy
 ) -> Iterator[list[Task]]:
     """The tasks that each hint points to, strongest hint first."""
-    changes = task_changes(start, now, policy)
-    changed = {change.after.path for change in changes if change.after}
-    added = {change.after.path for change in changes if change.after and not change.before}
+    changed, added = _changed_and_added(start, now, policy)
     # A task that was added and not begun was only filed for later.
     begun = [
         task for task in tasks if task.path not in added or is_active(task) or task in hints.closed
@@ -104,6 +102,13 @@ def _hinted_tasks(
     yield [task for task in tasks if task.path == hints.blocked_on]
     yield _worked_on(begun, hints, changed, now.repo.root)
     yield _named_by_branch(tasks, current_branch(now.repo))
+
+
+def _changed_and_added(start: Tree, now: Tree, policy: Policy) -> tuple[set[str], set[str]]:
+    changes = task_changes(start, now, policy)
+    changed = {change.after.path for change in changes if change.after}
+    added = {change.after.path for change in changes if change.after and not change.before}
+    return changed, added
 
 
 def _words_about_this_work(message: str) -> str:

@@ -69,6 +69,10 @@ class TurnResult:
         return [receipt for receipt in (self.claim, self.packet, *self.closed) if receipt]
 
     @property
+    def unproven(self) -> list[Receipt]:
+        return [receipt for receipt in self.closed if receipt.verdict is not Verdict.PASS]
+
+    @property
     def worth_showing(self) -> list[Receipt]:
         """A claim with nothing to check, such as "Done.", is no news."""
         return [receipt for receipt in self.receipts if receipt.outcomes or receipt.findings]
@@ -154,15 +158,14 @@ def _check_without_git(this: _TurnInput) -> TurnResult:
 def _check_in_repository(
     this: _TurnInput, repo: Repo, start: SessionStart, proven: Sequence[str]
 ) -> TurnResult:
-    turn, said, policy = this.turn, this.said, this.policy
-    start_tree, tree = StartTree(repo, start), WorkTree(repo)
+    start_tree = StartTree(repo, start)
+    tree = WorkTree(repo)
+    policy = this.policy
 
     # 1. The tasks in question. A subagent answers for its words alone.
     closures = own_closures(start_tree, tree, start, policy)
     still_proven = [closure.task.path for closure in closures if closure.task.path in proven]
-    due = {closure.task: closure for closure in closures if closure.task.path not in proven}
-    if turn.given.agent:
-        due = {}
+    due = {} if this.turn.given.agent else _not_yet_proven(closures, proven)
     match = _task_spoken_of(this, list(due), start_tree, tree)
 
     # 2. What may be run for them.
@@ -170,29 +173,52 @@ def _check_in_repository(
     allowed = AllowedCommands(this.root, policy, _checks_at_start(tasks, start_tree, tree, policy))
     code = JudgedCode(tree, policy)
 
-    with Executor(code, allows=allowed.allows, reuse=True, deadline=turn.deadline) as executor:
-        # 3. The closures, on the packets that there are.
-        notes = []
-        if match and said.fenced_packet:
-            session = turn.given.session
-            notes.append(
-                packets.file_packet(match, said.fenced_packet, code, session, automatic=False)
-            )
-        closed = {task: _prove_closure(due[task], executor) for task in due}
+    # 3. The checks. They share one executor, so the work tree is listed once.
+    with Executor(code, allows=allowed.allows, reuse=True, deadline=this.turn.deadline) as executor:
+        result = _check_closures_and_words(this, due, match, allowed, executor, start_tree)
+    return replace(
+        result,
+        proven=(*still_proven, *result.proven),
+        task=match.task.path if match and match.certain else "",
+    )
 
-        # 4. The message, which may give a closure the packet that it lacked.
-        unproven = None if match and match.task in _passing(closed) else match
-        result = _check_words(this, unproven, this.finder(allowed), executor, start_tree)
-        if match and match.task in due and result.made_packet:
-            closed[match.task] = _prove_closure(due[match.task], executor)
 
+def _not_yet_proven(closures: list[OwnClosure], proven: Sequence[str]) -> dict[Task, OwnClosure]:
+    return {closure.task: closure for closure in closures if closure.task.path not in proven}
+
+
+def _check_closures_and_words(
+    this: _TurnInput,
+    due: dict[Task, OwnClosure],
+    match: TaskMatch | None,
+    allowed: AllowedCommands,
+    executor: Executor,
+    start_tree: Tree,
+) -> TurnResult:
+    # The closures come first, on the packets that there are.
+    notes = _file_fenced_packet(this, match, executor.code)
+    closed = {task: _prove_closure(closure, executor) for task, closure in due.items()}
+    if match and match.task in _passing(closed):
+        match = None  # it needs no other packet
+
+    # The message may then give a closure the packet that it lacked.
+    result = _check_words(this, match, this.finder(allowed), executor, start_tree)
+    if match and match.task in due and result.made_packet:
+        closed[match.task] = _prove_closure(due[match.task], executor)
     return replace(
         result,
         closed=tuple(closed.values()),
-        proven=(*still_proven, *(task.path for task in _passing(closed))),
-        task=match.task.path if match and match.certain else "",
+        proven=tuple(task.path for task in _passing(closed)),
         notes=(*notes, *result.notes),
     )
+
+
+def _file_fenced_packet(this: _TurnInput, match: TaskMatch | None, code: JudgedCode) -> list[str]:
+    """Returns the notes for the person."""
+    packet = this.said.fenced_packet
+    if match is None or packet is None:
+        return []
+    return [packets.file_packet(match, packet, code, this.turn.given.session, automatic=False)]
 
 
 def _passing(receipts: dict[Task, Receipt]) -> list[Task]:
