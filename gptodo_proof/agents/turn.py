@@ -1,8 +1,8 @@
 """Everything that is checked when an agent stops: its words, its packet and its closures."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 from gptodo_proof.agents import packets
@@ -33,6 +33,7 @@ from gptodo_proof.strategies import engine
 from gptodo_proof.strategies.context import RunContext
 from gptodo_proof.strategies.executor import Executor, allow_only_reading, not_run
 from gptodo_proof.system.git import Repo
+from gptodo_proof.system.listing import WorkListing
 from gptodo_proof.system.trees import GitTree, Tree, WorkTree
 from gptodo_proof.trackers.changes import earlier_version
 from gptodo_proof.trackers.folders import policy_of
@@ -111,6 +112,17 @@ class _TurnInput:
         return EvidenceFinder(allowed, self.activity, Path(self.turn.given.cwd))
 
 
+class _ListedOnce(WorkTree):
+    """The work tree for the questions about tasks, which are all asked before anything runs."""
+
+    def listing(self, skip: Iterable[str] = ()) -> WorkListing:
+        return self._listing
+
+    @cached_property
+    def _listing(self) -> WorkListing:
+        return super().listing()
+
+
 def check_turn(
     turn: Turn, repo: Repo | None, start: SessionStart, earlier: TurnState, proven: Sequence[str]
 ) -> TurnResult:
@@ -159,7 +171,7 @@ def _check_in_repository(
     this: _TurnInput, repo: Repo, start: SessionStart, proven: Sequence[str]
 ) -> TurnResult:
     start_tree = StartTree(repo, start)
-    tree = WorkTree(repo)
+    tree = _ListedOnce(repo)
     policy = this.policy
 
     # 1. The tasks in question. A subagent answers for its words alone.
@@ -171,9 +183,9 @@ def _check_in_repository(
     # 2. What may be run for them.
     tasks = [*due, match.task] if match else [*due]
     allowed = AllowedCommands(this.root, policy, _checks_at_start(tasks, start_tree, tree, policy))
-    code = JudgedCode(tree, policy)
+    code = JudgedCode(WorkTree(repo), policy)
 
-    # 3. The checks. They share one executor, so the work tree is listed once.
+    # 3. The checks. They share one executor, so the code is listed once.
     with Executor(code, allows=allowed.allows, reuse=True, deadline=this.turn.deadline) as executor:
         result = _check_closures_and_words(this, due, match, allowed, executor, start_tree)
     return replace(
