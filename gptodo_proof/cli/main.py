@@ -3,14 +3,6 @@
 import gc
 import sys
 
-# Each hook's module in this package, and its function, which has an error boundary of its own.
-HOOKS = {
-    "pre-commit": ("commit_hook", "main"),
-    "stop": ("agent_hooks", "stop"),
-    "session-start": ("agent_hooks", "session_start"),
-    "gptodo": ("launcher", "main"),
-}
-
 
 def main(argv: list[str] | None = None) -> int:
     if argv is not None:
@@ -23,15 +15,30 @@ def main(argv: list[str] | None = None) -> int:
 
 
 def _dispatch(arguments: list[str]) -> int:
-    is_hook = arguments[:1] == ["hook"] and arguments[1:2] and arguments[1] in HOOKS
-    function = "main"
-    if is_hook and arguments[2:] != ["--help"]:
-        module, function = HOOKS[arguments[1]]
-        arguments = arguments[2:]
-    elif arguments[:1] == ["close-check"]:
-        module, arguments = "close_check", arguments[1:]
-    else:
-        module = "app"
-    loaded = __import__(f"gptodo_proof.cli.{module}", fromlist=[function])
-    exit_code: int = getattr(loaded, function)(arguments)
-    return exit_code
+    """Each entry point is imported only if it is called, and has an error boundary of its own."""
+    match arguments:
+        case ["hook", _, "--help"]:
+            pass
+        case ["hook", "stop", *options]:
+            from gptodo_proof.cli import agent_hooks
+
+            return agent_hooks.stop(options)
+        case ["hook", "session-start", *options]:
+            from gptodo_proof.cli import agent_hooks
+
+            return agent_hooks.session_start(options)
+        case ["hook", "pre-commit", *options]:
+            from gptodo_proof.cli import commit_hook
+
+            return commit_hook.main(options)
+        case ["hook", "gptodo", *options]:
+            from gptodo_proof.cli import launcher
+
+            return launcher.main(options)
+        case ["close-check", *options]:
+            from gptodo_proof.cli import close_check
+
+            return close_check.main(options)
+    from gptodo_proof.cli import app
+
+    return app.main(arguments)

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 
 from gptodo_proof.checks.base import ShallowHistory, earlier_closure
-from gptodo_proof.checks.closeout import CloseoutInput, CloseoutResult
+from gptodo_proof.checks.closeout import CloseoutCheck, CloseoutInput, CloseoutResult
 from gptodo_proof.checks.entries import (
-    CLOSEOUT_CHECKS,
+    closeout_checks_in,
     demanded_evidence,
     is_known_check,
     nearest_check,
@@ -137,23 +137,22 @@ def _run_evidence(
     """The worker's, then the owner's."""
     demanded = filter(None, map(demanded_evidence, checks))
     evidence = dict.fromkeys([*rules.checkable(packet), *demanded])
-    needs_names = any(CLOSEOUT_CHECKS[n].needs_test_names for n in checks if n in CLOSEOUT_CHECKS)
+    needs_names = any(each.needs_test_names for each in closeout_checks_in(checks))
     itemise = needs_names and occasion.is_closing
     return tuple(executor.run(item, itemise=itemise) for item in evidence)
 
 
 def _run_closeout_checks(checks: Sequence[str], closeout: CloseoutInput) -> CloseoutResult:
     result = CloseoutResult()
-    for name in checks:
-        if name in CLOSEOUT_CHECKS:
-            result = result.joined_with(_run_closeout_check(name, closeout))
+    for closeout_check in closeout_checks_in(checks):
+        result = result.joined_with(_run_closeout_check(closeout_check, closeout))
     return result
 
 
-def _run_closeout_check(name: str, closeout: CloseoutInput) -> CloseoutResult:
+def _run_closeout_check(closeout_check: CloseoutCheck, closeout: CloseoutInput) -> CloseoutResult:
     with closeout.executor.logging() as log:
         try:
-            result = CLOSEOUT_CHECKS[name].run(closeout)
+            result = closeout_check.run(closeout)
         except ShallowHistory as error:
             remedy = "git fetch --unshallow (in GitHub Actions, check out with fetch-depth: 0)"
             result = CloseoutResult((Finding(Code.BASE_UNKNOWN, str(error), remedy),))

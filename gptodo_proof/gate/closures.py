@@ -4,7 +4,7 @@ import dataclasses
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from gptodo_proof.model.errors import FormatError
 from gptodo_proof.model.findings import Code, Finding, warning
@@ -17,8 +17,7 @@ from gptodo_proof.trackers.folders import policy_of
 from gptodo_proof.trackers.states import is_cancelled
 
 
-@dataclass(frozen=True)
-class PolicyChange:
+class PolicyChange(NamedTuple):
     """The policy before and after a change. The change is judged by the one from before."""
 
     old: Policy
@@ -62,8 +61,7 @@ class PolicyChange:
         return self.for_finding_tasks
 
 
-@dataclass(frozen=True)
-class Closures:
+class Closures(NamedTuple):
     """What a change does to the tasks."""
 
     tree: Tree  # after it

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from gptodo_proof.gate.closures import (
     Closures,
@@ -48,7 +49,7 @@ def _amended_closures(index: GitTree, replaced: str) -> Closures | None:
     at_head = {c.after.path: c.before for c in since_head.changes[0] if c.after}
     done = closures(parents, index, policies).done
     done = [with_gates_of(task, [at_head.get(task.path)]) for task in done]
-    return dataclasses.replace(since_head, done=done)
+    return since_head._replace(done=done)
 
 
 def _trees_of(repo: Repo, parents: Sequence[str]) -> list[GitTree]:
@@ -57,8 +58,7 @@ def _trees_of(repo: Repo, parents: Sequence[str]) -> list[GitTree]:
     return trees or [GitTree.of_commit(repo, None)]
 
 
-@dataclass(frozen=True)
-class Range:
+class Range(NamedTuple):
     head: str
     bases: tuple[str, ...]  # the merge bases; none if the range is the whole history
     parents: dict[str, list[str]]  # of each commit in it, oldest first
@@ -124,7 +124,7 @@ def range_closures(repo: Repo, commits: Range) -> Closures:
         if task.is_done(policies.done_states):
             earlier = [done.get(task.path), at_base.get(trail.first_path), *trail.opt_ins]
             done[task.path] = with_gates_of(task, earlier)
-    return dataclasses.replace(overall, done=[done[path] for path in sorted(done)])
+    return overall._replace(done=[done[path] for path in sorted(done)])
 
 
 def _tasks_at(tree: GitTree, paths: list[str]) -> dict[str, Task]:

@@ -26,6 +26,8 @@ class Standing(StrEnum):
 
 @dataclass(frozen=True)
 class Row:
+    """One task on the board."""
+
     task: Task
     done: bool
     standing: Standing

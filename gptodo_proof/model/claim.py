@@ -16,6 +16,8 @@ class Assertion:
 
 @dataclass(frozen=True)
 class Claim:
+    """All that one message claims and admits."""
+
     sentences: tuple[str, ...] = ()  # those that claim completion or success, in the agent's words
     assertions: tuple[Assertion, ...] = ()
     gaps: tuple[str, ...] = ()  # admitted limits

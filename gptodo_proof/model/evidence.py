@@ -28,6 +28,8 @@ SHELL_KINDS = (Kind.COMMAND, Kind.REPRO, *PROJECT_KINDS)
 
 @dataclass(frozen=True)
 class Evidence:
+    """One thing that can be checked, or a note."""
+
     kind: Kind
     command: str = ""  # empty: the project's own command of this kind
     exit_code: int = 0
@@ -49,6 +51,8 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Outcome:
+    """What came of checking one piece of evidence."""
+
     evidence: Evidence
     code: Code | None = None  # why it did not pass; None if it did
     reason: str = ""  # the same in plain words: "exit 0, but no test passed (1 skipped)"

@@ -165,6 +165,8 @@ def finding_id(code: Code, subject: str) -> str:
 
 @dataclass(frozen=True)
 class Finding:
+    """One reason to refuse, or one warning, with what to do about it."""
+
     code: Code
     message: str
     remedy: str

@@ -15,6 +15,8 @@ _FAILURE = re.compile(
 
 @dataclass(frozen=True)
 class Packet:
+    """A worker's claim, with its evidence and the gaps that it admits."""
+
     claim: str
     evidence: tuple[Evidence, ...]
     known_gaps: tuple[str, ...] = ()
@@ -44,6 +46,8 @@ class Manifest:
 
 @dataclass(frozen=True)
 class Acceptance:
+    """A reviewer's decision to let one finding of one task pass."""
+
     task_id: str
     finding_id: str
     finding: str

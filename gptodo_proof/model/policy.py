@@ -11,6 +11,8 @@ POLICY_FILE = ".proof.toml"
 
 @dataclass(frozen=True)
 class Policy:
+    """Receipts store a digest of its `repr`, so a new or renamed field makes every PASS stale."""
+
     commands: Mapping[Kind, str] = field(default_factory=dict)  # [commands], with `repro`
     base_url: str = ""  # [http]
     serve: str = ""

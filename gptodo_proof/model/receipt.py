@@ -30,6 +30,8 @@ class Change(StrEnum):
 
 @dataclass(frozen=True)
 class LedgerRow:
+    """One test whose result the work changed."""
+
     test: str
     change: Change
     before: str  # a Status, or "" if the test did not exist
@@ -48,6 +50,8 @@ class Attempt:
 
 @dataclass(frozen=True)
 class Receipt:
+    """One judgement of a task or of a claim."""
+
     task_id: str  # empty for a free claim
     at: str  # UTC, ISO 8601
     claim: str = ""

@@ -28,6 +28,8 @@ class Case:
 
 @dataclass(frozen=True)
 class SuiteRun:
+    """All the tests of one command."""
+
     runner: str
     counts: Mapping[Status, int]
     cases: tuple[Case, ...] = ()  # empty, or failures only, where the runner printed no names

@@ -8,12 +8,16 @@ PACKET_CHECK = "worker_proof_packet"
 
 @dataclass(frozen=True)
 class Criterion:
+    """One checkbox of a task's body."""
+
     text: str
     ticked: bool
 
 
 @dataclass(frozen=True)
 class Task:
+    """What one task file says."""
+
     path: str
     declared_id: str = ""
     title: str = ""

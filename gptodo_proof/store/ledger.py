@@ -5,9 +5,8 @@ import os
 import time
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from gptodo_proof.model.errors import GateError
 from gptodo_proof.model.findings import ADMISSION_CODES, FALSEHOOD_CODES, Code, refusal
@@ -63,8 +62,7 @@ def _lies(receipt: Receipt) -> list[str]:
     return failed + [c.value for c in codes if c in FALSEHOOD_CODES and refusal(c) is Verdict.FAIL]
 
 
-@dataclass(frozen=True)
-class LedgerStats:
+class LedgerStats(NamedTuple):
     total: int
     passes: int
     fails: int

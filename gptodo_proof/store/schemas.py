@@ -6,8 +6,7 @@ import functools
 import hashlib
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gptodo_proof.model.errors import FormatError, GateError
 from gptodo_proof.system.files import shipped, write_atomic
@@ -23,8 +22,7 @@ _KEPT_DIGESTS = 200
 _RULES_VERSION = b"1"  # of the rules that lie outside the schemas
 
 
-@dataclass(frozen=True)
-class Violation:
+class Violation(NamedTuple):
     field: tuple[str | int, ...]
     message: str
     blank: bool = False  # missing or empty, as opposed to malformed

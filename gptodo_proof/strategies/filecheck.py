@@ -92,10 +92,13 @@ def _line_of(text: str, file: Path) -> int | None:
     """The number of a line on which `text` starts."""
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     spellings = {text, unicodedata.normalize("NFC", text), unicodedata.normalize("NFD", text)}
+    encoding = decode(_opening(file)).encoding
+    if encoding in ("cp1252", "latin_1"):  # as a UTF-8 log reads that holds one stray byte
+        spellings.add(text.encode(errors="replace").decode(encoding, errors="replace"))
     overlap = max(map(len, spellings))
     window = ""
     line = 1
-    with file.open(encoding=decode(_opening(file)).encoding, errors="replace") as stream:
+    with file.open(encoding=encoding, errors="replace") as stream:
         while chunk := stream.read(CHUNK_CHARACTERS):
             window += chunk
             places = [window.index(spelling) for spelling in spellings if spelling in window]

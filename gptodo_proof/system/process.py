@@ -6,8 +6,8 @@ import subprocess
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from gptodo_proof.system import posix
 from gptodo_proof.system.git import without_git_variables
@@ -17,8 +17,7 @@ _MARKER = "GPTODO_PROOF_RUN"  # inherited, so it finds the descendants that left
 _POLL_SECONDS = 0.05
 
 
-@dataclass(frozen=True)
-class ProcessResult:
+class ProcessResult(NamedTuple):
     exit_code: int | None  # None after a time-out; 128 + N after signal N, as in a shell
     output: str  # stdout and stderr together, not masked
     seconds: float

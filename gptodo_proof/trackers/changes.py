@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from gptodo_proof.model.policy import Policy
@@ -32,8 +31,7 @@ _SIGNS = (
 )
 
 
-@dataclass(frozen=True)
-class TaskChange:
+class TaskChange(NamedTuple):
     before: Task | None  # None: added
     after: Task | None  # None: deleted
 

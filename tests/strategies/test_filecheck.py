@@ -30,6 +30,11 @@ def test_any_encoding_and_line_end(project, encoding, newline):
     assert check(project, "menu.txt", "cafè").code is Code.FILE_MISMATCH
 
 
+def test_a_stray_byte_in_a_log_hides_no_text(project):
+    project.write("run.log", b"\xff\xfd\n" + "Größe ✓\n".encode())
+    assert check(project, "run.log", "Größe ✓").output == "found at run.log:2"
+
+
 def test_a_big_file_is_read_in_pieces(project):
     lines = 24 * CHUNK_CHARACTERS - 3
     project.write("big.txt", b"\n" * lines + b"needle")

@@ -159,7 +159,7 @@ def show_stats(
     """
     stats = ledger_stats(root if root and (root / LEDGER_FILE).exists() else None, days)
     if as_json:
-        print_json(vars(stats))
+        print_json(stats._asdict())
         return 0
     if not stats.total:
         say("No verifications recorded yet.")

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from gptodo_proof.checks.entries import CHECK_NAMES, is_known_check, nearest_check
+from gptodo_proof.checks.entries import check_names, is_known_check, nearest_check
 from gptodo_proof.checks.remedies import record_again
 from gptodo_proof.cli.api import check_and_file
 from gptodo_proof.cli.close_check import close_check
@@ -29,8 +29,8 @@ Checks = Annotated[
     list[str] | None,
     typer.Argument(
         metavar="[CHECK]...",
-        help=f"{', '.join(f'`{name}`' for name in CHECK_NAMES)}, or an evidence item.",
-        autocompletion=lambda: list(CHECK_NAMES),
+        help=f"{', '.join(f'`{name}`' for name in check_names())}, or an evidence item.",
+        autocompletion=check_names,
     ),
 ]
 
