@@ -1,4 +1,4 @@
-"""Tells whether a simple command is a test run, a build, a linter or a type checker."""
+"""Tells whether a program and its arguments are a test run, a build, a linter or a type checker."""
 
 import re
 from collections.abc import Sequence
@@ -6,193 +6,241 @@ from typing import NamedTuple
 
 from gptodo_proof.model.evidence import Kind
 from gptodo_proof.runners import tools
-from gptodo_proof.shell.invocation import SHELLS, Invocation, every_command, invocation
-from gptodo_proof.shell.syntax import Script, Simple
+from gptodo_proof.runners.base import HELP_FLAGS, Runner, Tool, command_in
+from gptodo_proof.runners.invocation import SHELLS, Invocation, has_flag, operands
+from gptodo_proof.runners.table import is_test_script
 
-_ASKS_ABOUT = ("--version", "--help", "-h")
-_ACTING_FLAG = re.compile(r"--?(?:unsafe-)?(?:fix|write|update|watch|snapshot-update|install-t)")
-_TEST_FILE = re.compile(r"test_\w+\.py|\w+_test\.py|[\w.-]+\.(?:test|spec)\.[cm]?[jt]s")
-_NAME_PARTS = re.compile(r"[A-Z]?[a-z\d]++|[A-Z]++")
+_ACTING_FLAG = r"--?(?:unsafe-)?(?:fix|write|update|watch|snapshot-update|install-t)"
+_MAIN_TARGET = r"(?:run.?)?(?:tests?|check|verify)(?:.(?:all|ci|run|cov|coverage))?"
+_SCRIPT_STEM = r"(?:run.?)?(?:all.?)?(?:tests?|lint|typecheck|build)"
 
 
-class Check(NamedTuple):
+class ToolCall(NamedTuple):
+    """A command that checks code."""
+
     kind: Kind
     name: str  # "cargo test", "make", "npm"
-    runner: str = ""  # the parser of its output, if it is a runner that we read
-    arguments: tuple[str, ...] = ()
-    targets: tuple[str, ...] = ()  # the project's own, which may run anything
-    idle: bool = False  # it only lists, or prints its version
-    acts: bool = False  # it also rewrites, publishes or waits
-    selects: bool = False  # it is limited to some files or tests
+    arguments: tuple[str, ...]
+    runner: Runner | None = None  # if it is one whose tests can be read
+    targets: tuple[str, ...] = ()  # the project's own scripts or recipes, which may run anything
+    only_lists: bool = False  # or prints its version, and so checks nothing
+    has_side_effects: bool = False  # it also rewrites, publishes or waits
+    is_partial: bool = False  # it is limited to some files or tests
 
 
-def checks_of(script: Script) -> list[Check]:
-    return [check for command in every_command(script) if (check := check_of(command))]
-
-
-def check_of(command: Simple) -> Check | None:
-    return classify(invocation(command))
-
-
-def classify(called: Invocation) -> Check | None:
+def classify(called: Invocation) -> ToolCall | None:
     if called.program in tools.TASK_RUNNERS:
         return _task(called)
-    if direct := _tool([called.program, *called.arguments]):
-        return direct
+    known = _known_tool([called.program, *called.arguments])
+    if known:
+        return known
     if called.program in tools.PACKAGE_MANAGERS:
         return _package_script(called)
     return _project_script(called)
 
 
-def _has(arguments: Sequence[str], flags: str | Sequence[str]) -> bool:
-    wanted = flags.split() if isinstance(flags, str) else flags
-    return any(a.partition("=")[0] in wanted and not a.endswith("=false") for a in arguments)
+# A tool that is called by its own name
 
 
-def _operands(arguments: Sequence[str], valued: str) -> list[str]:
-    pairs = zip(["", *arguments], arguments, strict=False)
-    return [word for flag, word in pairs if not word.startswith("-") and flag not in valued.split()]
-
-
-def _acts(arguments: Sequence[str]) -> bool:
-    return any(_ACTING_FLAG.match(word) and not word.endswith("=false") for word in arguments)
-
-
-def _names_action(name: str) -> bool:
-    return any(part.lower() in tools.ACTING_WORDS.split() for part in _NAME_PARTS.findall(name))
-
-
-def _tool(argv: Sequence[str]) -> Check | None:
-    argv = [word for word in argv if not (argv[0] == "cargo" and word.startswith("+"))]
-    length = next((n for n in (3, 2, 1) if " ".join(argv[:n]) in tools.TOOLS), 0)
-    if not length:
+def _known_tool(argv: Sequence[str]) -> ToolCall | None:
+    if argv[0] == "cargo":
+        argv = [word for word in argv if not word.startswith("+")]  # +nightly picks a toolchain
+    name = command_in(argv, tools.TOOLS)
+    if not name:
         return None
-    name, arguments = " ".join(argv[:length]), tuple(argv[length:])
     tool = tools.TOOLS[name]
-    if tool.needs and not _has(arguments, tool.needs):
+    arguments = tuple(argv[len(name.split()) :])
+    if tool.needs and not has_flag(arguments, tool.needs):
         return None
-    operands = _operands(arguments, tool.valued)
-    if tool.runner == "go":  # which tests one package unless it is told otherwise
-        narrowed = operands != ["./..."]
-    else:
-        narrowed = any(operand not in (".", "./") for operand in operands)
-    named_action = name in ("tox", "nox") and any(map(_names_action, arguments))
-    return Check(
+    return ToolCall(
         tool.kind,
         name,
-        tool.runner,
         arguments,
-        idle=_has(argv[1:], [*tool.lists.split(), *_ASKS_ABOUT]),
-        acts=_has(arguments, tool.acts) or _acts(arguments) or named_action,
-        selects=narrowed or _has(arguments, tool.selects) or _has_glued_filter(arguments),
+        runner=tools.RUNNER_OF_COMMAND.get(name),
+        only_lists=tool.only_lists(argv[1:]),
+        has_side_effects=_tool_acts(tool, arguments),
+        is_partial=_tool_is_narrowed(tool, arguments),
     )
 
 
-def _has_glued_filter(arguments: Sequence[str]) -> bool:
-    return any(word.startswith(("-k", "-Dtest=")) for word in arguments)
+def _tool_acts(tool: Tool, arguments: Sequence[str]) -> bool:
+    if tool.runs_sessions and any(map(_names_action, arguments)):
+        return True
+    return has_flag(arguments, tool.acts) or _has_acting_flag(arguments)
+
+
+def _tool_is_narrowed(tool: Tool, arguments: Sequence[str]) -> bool:
+    has_glued_filter = any(word.startswith(("-k", "-Dtest=")) for word in arguments)
+    if has_glued_filter or has_flag(arguments, tool.selects):
+        return True
+    given = operands(arguments, tool.valued)
+    if tool.everything:
+        return given != [tool.everything]
+    return any(operand not in (".", "./") for operand in given)
+
+
+def _has_acting_flag(arguments: Sequence[str]) -> bool:
+    return any(re.match(_ACTING_FLAG, word) and not word.endswith("=false") for word in arguments)
+
+
+# The name of a target or a script
+
+
+def _words_of(name: str) -> set[str]:
+    """Those of `test:unit` or `testUnit`, in lower case."""
+    return {word.lower() for word in re.findall(r"[A-Z]?[a-z\d]++|[A-Z]++", name)}
+
+
+def _names_action(name: str) -> bool:
+    return not _words_of(name).isdisjoint(tools.ACTING_WORDS.split())
 
 
 def _target_kind(target: str) -> Kind | None:
-    parts = {part.lower() for part in _NAME_PARTS.findall(target)}
-    for kind, words in tools.TARGET_WORDS.items():
-        if not parts.isdisjoint(words.split()):
+    words = _words_of(target)
+    for kind, telling_words in tools.TARGET_WORDS.items():
+        if not words.isdisjoint(telling_words.split()):
             return kind
-    if parts & {"check", "verify"}:
-        return Kind.LINT if parts & {"format", "fmt", "style"} else Kind.TESTS
+    if words & {"check", "verify"}:
+        return Kind.LINT if words & {"format", "fmt", "style"} else Kind.TESTS
     return None
 
 
 def _target_acts(target: str) -> bool:
-    checks_format = re.fullmatch(r"(?:format|fmt)\Wcheck|check\W(?:format|fmt)", target)
-    return not checks_format and (_target_kind(target) is None or _names_action(target))
+    if re.fullmatch(r"(?:format|fmt)\Wcheck|check\W(?:format|fmt)", target):
+        return False
+    return _target_kind(target) is None or _names_action(target)
 
 
-def _task(called: Invocation) -> Check | None:
-    arguments, makes = called.arguments, called.program.endswith("make")
-    operands = _operands(arguments, tools.TASK_RUNNERS[called.program])
-    targets = tuple(word for word in operands if "=" not in word and not word.isdigit())
-    kinds = [kind for target in targets if (kind := _target_kind(target))]
-    if not kinds and not (makes and targets in ((), ("all",))):
+def _is_main_target(target: str) -> bool:
+    return bool(re.fullmatch(_MAIN_TARGET, target))
+
+
+# make, Gradle and their like
+
+
+def _task(called: Invocation) -> ToolCall | None:
+    arguments = called.arguments
+    given = operands(arguments, tools.TASK_RUNNERS[called.program])
+    settings = [word for word in given if "=" in word]
+    targets = tuple(word for word in given if "=" not in word and not word.isdigit())
+    kind = _task_kind(called.program, targets)
+    if kind is None:
         return None
-    settings = [word for word in operands if "=" in word]
-    return Check(
-        Kind.TESTS if Kind.TESTS in kinds else kinds[0] if kinds else Kind.BUILD,
+    return ToolCall(
+        kind,
         called.program,
-        arguments=arguments,
+        arguments,
         targets=targets or ("all",),
-        idle=_has(arguments, [*_ASKS_ABOUT, "-n", "--dry-run", "--just-print", "--list"]),
-        # A bare `make` runs whichever target comes first, and a variable can replace a recipe.
-        acts=not kinds
-        or any(map(_target_acts, targets))
-        or _has(arguments, "-t --touch --eval -E --continuous --scan")
-        or any(not re.fullmatch(r"\w+=[\w./:-]*", word) or _names_action(word) for word in settings)
-        or _has(settings, "SHELL MAKE"),
-        selects=bool(settings)
-        or _has(arguments, "-pl --tests -Dtest")
-        or not _is_main_target(targets),
+        only_lists=has_flag(arguments, f"{HELP_FLAGS} -n --dry-run --just-print --list"),
+        has_side_effects=_task_acts(targets, arguments) or _may_replace_recipe(settings),
+        is_partial=bool(settings) or _task_is_narrowed(targets, arguments),
     )
 
 
-def _is_main_target(targets: Sequence[str]) -> bool:
-    main = r"(?:run.?)?(?:tests?|check|verify)(?:.(?:all|ci|run|cov|coverage))?"
-    return any(re.fullmatch(main, target) for target in targets)
+def _task_kind(program: str, targets: tuple[str, ...]) -> Kind | None:
+    kinds = list(filter(None, map(_target_kind, targets)))
+    if Kind.TESTS in kinds:
+        return Kind.TESTS
+    if kinds:
+        return kinds[0]
+    builds_default = program.endswith("make") and targets in ((), ("all",))
+    return Kind.BUILD if builds_default else None
 
 
-def _package_script(called: Invocation) -> Check | None:
-    valued = tools.PACKAGE_MANAGERS[called.program]
-    operands = _operands(called.arguments, valued)
-    in_workspace = operands[:1] == ["workspace"]
-    operands = operands[2:] if in_workspace else operands
-    explicit = operands[:1] in (["run"], ["run-script"])
-    operands = operands[1:] if explicit else operands
-    if not operands:
+def _task_acts(targets: Sequence[str], arguments: Sequence[str]) -> bool:
+    if not targets:
+        return True  # a bare `make` runs whichever target comes first
+    acting_flags = "-t --touch --eval -E --continuous --scan"
+    return any(map(_target_acts, targets)) or has_flag(arguments, acting_flags)
+
+
+def _may_replace_recipe(settings: Sequence[str]) -> bool:
+    for setting in settings:
+        if not re.fullmatch(r"\w+=[\w./:-]*", setting) or _names_action(setting):
+            return True
+    return has_flag(settings, "SHELL MAKE")
+
+
+def _task_is_narrowed(targets: Sequence[str], arguments: Sequence[str]) -> bool:
+    return has_flag(arguments, "-pl --tests -Dtest") or not any(map(_is_main_target, targets))
+
+
+# A package's scripts, and the project's script files
+
+
+def _package_script(called: Invocation) -> ToolCall | None:
+    given = operands(called.arguments, tools.PACKAGE_MANAGERS[called.program])
+    in_workspace = given[:1] == ["workspace"]
+    if in_workspace:
+        given = given[2:]
+    says_run = given[:1] in (["run"], ["run-script"])
+    if says_run:
+        given = given[1:]
+    if not given:
         return None
-    rest = called.arguments[called.arguments.index(operands[0]) + 1 :]
-    if called.program != "npm" and (binary := _tool([operands[0], *rest])):
-        return binary
-    script = "test" if operands[0] == "t" else operands[0]
+    passed_on = called.arguments[called.arguments.index(given[0]) + 1 :]
+    # Except for npm, a package manager also runs an installed program by its name.
+    installed_tool = _known_tool([given[0], *passed_on])
+    if installed_tool and called.program != "npm":
+        return installed_tool
+    script = _script_name(called.program, given[0], says_run)
     kind = _target_kind(script)
-    if kind is None or (called.program == "npm" and not explicit and script != "test"):
+    if kind is None:
         return None
-    check = _wrapper(kind, called.program, script, rest)
-    return check._replace(
-        arguments=called.arguments,
-        selects=check.selects
-        or in_workspace
-        or _has(called.arguments, "-w --workspace --filter -F"),
-    )
+    call = _script_call(kind, called.program, script, passed_on)
+    is_one_package = in_workspace or has_flag(called.arguments, "-w --workspace --filter -F")
+    return call._replace(arguments=called.arguments, is_partial=call.is_partial or is_one_package)
 
 
-def _project_script(called: Invocation) -> Check | None:
-    path, arguments = called.path, called.arguments
-    if called.program in (*SHELLS, "node") and arguments:
-        path, arguments = arguments[0], arguments[1:]
-    elif "/" not in path and not called.launcher_words:
-        return None
+def _script_name(manager: str, word: str, says_run: bool) -> str:
+    if word in ("t", "test"):
+        return "test"
+    return word if says_run or manager != "npm" else ""
+
+
+def _project_script(called: Invocation) -> ToolCall | None:
+    if called.program in (*SHELLS, "node") and called.arguments:
+        return _script_file(called.arguments[0], called.arguments[1:])
+    if "/" in called.path or called.launcher_words:
+        return _script_file(called.path, called.arguments)
+    return None
+
+
+def _script_file(path: str, arguments: tuple[str, ...]) -> ToolCall | None:
     name = path.rpartition("/")[2]
-    if _TEST_FILE.fullmatch(name):
-        return Check(Kind.TESTS, path, "", arguments, (name,), acts=_acts(arguments), selects=True)
+    if is_test_script(name):
+        acts = _has_acting_flag(arguments)
+        return ToolCall(
+            Kind.TESTS, path, arguments, targets=(name,), has_side_effects=acts, is_partial=True
+        )
     stem = name.partition(".")[0]
-    plain = r"(?:run.?)?(?:all.?)?(?:tests?|lint|typecheck|build)"
-    kind = _target_kind(stem.removeprefix("run")) if re.fullmatch(plain, stem) else None
     is_own = not path.startswith(("/", "~", "..")) and path != "test"
-    return _wrapper(kind, path, stem, arguments) if kind and is_own else None
+    if not is_own or not re.fullmatch(_SCRIPT_STEM, stem):
+        return None
+    kind = _target_kind(stem.removeprefix("run"))
+    return _script_call(kind, path, stem, arguments) if kind else None
 
 
-def _wrapper(kind: Kind, name: str, target: str, arguments: Sequence[str]) -> Check:
-    """A script that hands its arguments to a tool which we cannot see."""
-    operands = _operands(arguments, "--reporter --maxWorkers --config -n")
-    words = [word for word in arguments if word.startswith("-") or word.isalpha()]
-    return Check(
+def _script_call(kind: Kind, name: str, target: str, arguments: tuple[str, ...]) -> ToolCall:
+    """A script that hands its arguments to a tool which we cannot see, so common flags count."""
+    return ToolCall(
         kind,
         name,
-        arguments=tuple(arguments),
+        arguments,
         targets=(target,),
-        idle=_has(arguments, [*_ASKS_ABOUT, "--listTests", "--dry-run", "--collect-only"]),
-        acts=_target_acts(target)
-        or _has(arguments, "-u -w")
-        or any(_names_action(word) for word in words if not word.endswith("=false")),
-        selects=bool(operands)
-        or _has(arguments, "--grep --testNamePattern --testPathPattern --test-name-pattern")
-        or not _is_main_target([target]),
+        only_lists=has_flag(arguments, f"{HELP_FLAGS} --listTests --dry-run --collect-only"),
+        has_side_effects=_target_acts(target) or _script_arguments_act(arguments),
+        is_partial=not _is_main_target(target) or _script_arguments_narrow(arguments),
     )
+
+
+def _script_arguments_act(arguments: Sequence[str]) -> bool:
+    words = [word for word in arguments if word.startswith("-") or word.isalpha()]
+    switched_on = [word for word in words if not word.endswith("=false")]
+    return has_flag(arguments, "-u -w") or any(map(_names_action, switched_on))
+
+
+def _script_arguments_narrow(arguments: Sequence[str]) -> bool:
+    if operands(arguments, "--reporter --maxWorkers --config -n"):
+        return True
+    return has_flag(arguments, "--grep --testNamePattern --testPathPattern --test-name-pattern")

@@ -2,72 +2,190 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 
 from gptodo_proof.model.evidence import Kind
 from gptodo_proof.model.policy import Policy
-from gptodo_proof.runners import node_project, python_project
-from gptodo_proof.runners.project_files import WATCHES_OR_REWRITES, has, read_table, read_text
+from gptodo_proof.runners import cargo, javascript, python
+from gptodo_proof.runners.base import Clue
+from gptodo_proof.runners.project_files import has, nearest, read_table, read_text
+from gptodo_proof.runners.table import RUNNERS
+from gptodo_proof.runners.tools import WATCHES_OR_REWRITES
 
 Detector = Callable[[Path], str]  # the command, or "" if the folder is not of its kind
 
 _GRADLE_FILES = ("build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts")
-_MAKE_RULE = re.compile(r"^([^\s#:=][^#:=\n]*+)::?(?![:=])(.*(?:\n+\t.*)*)", re.MULTILINE)
+_DOTNET_FILES = ("*.sln", "*.slnx", "*.[cf]sproj", "*.vbproj")
+_MAKE_RULE = r"(?m)^([^\s#:=][^#:=\n]*+)::?(?![:=])(.*(?:\n+\t.*)*)"
+_CALLED_SCRIPT = r"\b(?:npm|pnpm|yarn|bun) +(?:run +)?([\w:.-]+)"
+_WATCHES_OUTSIDE_CI = r"\b(?:react-scripts|craco|react-app-rewired) test\b"
 
 
-def _when(pattern: str, command: str) -> Detector:
-    return lambda folder: command if has(folder, pattern) else ""
+def project_command(kind: Kind, folder: Path, policy: Policy) -> str:
+    """The configured command of this kind, else the detected one, else ""."""
+    return policy.commands.get(kind) or _first(_DETECTORS.get(kind, ()), folder)
 
 
-def _script(*names: str) -> Detector:
-    return lambda folder: node_project.script(folder, *names)
+def _first(detectors: Iterable[Detector], folder: Path) -> str:
+    for detect in detectors:
+        command = detect(folder)
+        if command:
+            return command
+    return ""
+
+
+def _runners(clue: Clue) -> list[Detector]:
+    return [partial(runner.detect, clue=clue) for runner in RUNNERS]
+
+
+def _when(command: str, *files: str) -> Detector:
+    return lambda folder: command if has(folder, *files) else ""
 
 
 def _cargo(verb: str) -> Detector:
+    return partial(cargo.command, verb=verb)
+
+
+def _composer(script: str) -> Detector:
     def detect(folder: Path) -> str:
-        manifest = read_table(folder / "Cargo.toml")
-        # Where the root is itself a package, cargo would leave the other members out.
-        partial = "package" in manifest and "members" in str(manifest.get("workspace"))
-        whole = " --workspace" if partial and "default-members" not in str(manifest) else ""
-        return f"cargo {verb}{whole}" if has(folder, "Cargo.toml") else ""
+        declared = read_table(folder / "composer.json", "scripts")
+        return f"composer {script}" if script in declared else ""
 
     return detect
 
 
-def _wrapped(folder: Path, wrapper: str, tool: str) -> str:
-    if not has(folder, wrapper):
-        return tool
-    return f"./{wrapper}" if os.access(folder / wrapper, os.X_OK) else f"sh {wrapper}"
+# JavaScript
+
+
+def _script(*names: str) -> Detector:
+    """Runs the first of these scripts that ends by itself and leaves the sources alone."""
+
+    def detect(folder: Path) -> str:
+        scripts = javascript.scripts(folder)
+        for name in names:
+            if name in scripts and not re.search(WATCHES_OR_REWRITES, _all_steps(name, scripts)):
+                return _script_command(name, scripts, javascript.manager(folder))
+        return ""
+
+    return detect
+
+
+def _all_steps(name: str, scripts: dict[str, str]) -> str:
+    """The text of a script, of those before and after it, and of those that they call."""
+    own = "\n".join(scripts.get(step, "") for step in (f"pre{name}", name, f"post{name}"))
+    called = [scripts.get(step, "") for step in re.findall(_CALLED_SCRIPT, own)]
+    return "\n".join([own, *called])
+
+
+def _script_command(name: str, scripts: dict[str, str], manager: str) -> str:
+    has_shorthand = name == "test" and manager != "bun"  # which has a runner of that name
+    command = f"{manager} test" if has_shorthand else f"{manager} run {name}"
+    if re.search(r"\bng test$", scripts[name]):
+        return f"{command} -- --watch=false" if manager == "npm" else f"{command} --watch=false"
+    if re.search(_WATCHES_OUTSIDE_CI, _all_steps(name, scripts)):
+        return f"CI=true {command}"
+    return command
+
+
+def _eslint(folder: Path) -> str:
+    in_manifest = read_table(folder / "package.json", "eslintConfig")
+    if in_manifest or has(folder, "eslint.config.*", ".eslintrc*"):
+        return f"{javascript.installed(folder, 'eslint')} ."
+    return ""
+
+
+def _tsc(folder: Path) -> str:
+    if not has(folder, "tsconfig.json"):
+        return ""
+    # Without --build, a config that only lists other projects checks nothing and exits 0.
+    lists_projects = '"references"' in read_text(folder / "tsconfig.json")
+    flag = "--build" if lists_projects else "--noEmit"
+    return f"{javascript.installed(folder, 'tsc')} {flag}"
+
+
+# Python
+
+
+def _python_tool(folder: Path, tool: str) -> str:
+    return python.own_tool(folder, tool) or tool
+
+
+def _ruff(folder: Path) -> str:
+    if not python.configures(folder, "ruff", "ruff.toml", ".ruff.toml"):
+        return ""
+    return f"{_python_tool(folder, 'ruff')} check --no-fix ."
+
+
+def _flake8(folder: Path) -> str:
+    if not python.configures(folder, "flake8", ".flake8"):
+        return ""
+    command = _python_tool(folder, "flake8")
+    venv = python.venv_python(folder).partition("/")[0]
+    return command if venv in ("", "..") else f"{command} --extend-exclude {venv}"
+
+
+def _mypy(folder: Path) -> str:
+    if not python.configures(folder, "mypy", "mypy.ini", ".mypy.ini"):
+        return ""
+    command = _python_tool(folder, "mypy")
+    if _mypy_settings(folder) & {"files", "packages", "modules"}:
+        return command
+    return f"{command} src" if has(folder, "src/**/*.py") else f"{command} ."
+
+
+def _mypy_settings(folder: Path) -> set[str]:
+    names = set(read_table(folder / "pyproject.toml", "tool", "mypy"))
+    ini = "\n".join(read_text(folder / name) for name in ("mypy.ini", ".mypy.ini", "setup.cfg"))
+    section = re.search(r"(?ms)^\[mypy\](.*?)(?:^\[|\Z)", ini)
+    if section:
+        names.update(re.findall(r"(?m)^\w+", section[1]))
+    return names
+
+
+def _pyright(folder: Path) -> str:
+    if not python.configures(folder, "pyright", "pyrightconfig.json"):
+        return ""
+    return nearest(folder, "node_modules/.bin/pyright") or _python_tool(folder, "pyright")
+
+
+# Maven and Gradle
 
 
 def _maven(goal: str) -> Detector:
-    return lambda folder: (
-        f"{_wrapped(folder, 'mvnw', 'mvn')} -B {goal}" if has(folder, "pom.xml") else ""
-    )
+    return _build_tool("mvn", "mvnw", f"-B {goal}", ("pom.xml",))
 
 
 def _gradle(task: str) -> Detector:
-    return lambda folder: (
-        f"{_wrapped(folder, 'gradlew', 'gradle')} {task}"
-        if has(folder, "gradlew", *_GRADLE_FILES)
-        else ""
-    )
+    return _build_tool("gradle", "gradlew", task, ("gradlew", *_GRADLE_FILES))
 
 
-def _dotnet(verb: str) -> Detector:
-    projects = ("*.sln", "*.slnx", "*.[cf]sproj", "*.vbproj")
-    return lambda folder: f"dotnet {verb}" if has(folder, *projects) else ""
+def _build_tool(tool: str, wrapper: str, arguments: str, files: tuple[str, ...]) -> Detector:
+    def detect(folder: Path) -> str:
+        if not has(folder, *files):
+            return ""
+        if not has(folder, wrapper):
+            return f"{tool} {arguments}"
+        if os.access(folder / wrapper, os.X_OK):
+            return f"./{wrapper} {arguments}"
+        return f"sh {wrapper} {arguments}"
+
+    return detect
 
 
-def _recipes(folder: Path) -> dict[str, str]:
-    """Each Make target's prerequisites, and its commands on the lines after them."""
-    texts = (read_text(folder / name) for name in ("GNUmakefile", "makefile", "Makefile"))
-    recipes: dict[str, str] = {}
-    for names, recipe in _MAKE_RULE.findall(next(filter(None, texts), "")):
-        for name in names.split():
-            recipes[name] = f"{recipes.get(name, '')} {recipe}"
-    return recipes
+# Make
+
+
+def _make(*targets: str) -> Detector:
+    def detect(folder: Path) -> str:
+        recipes = _recipes(folder)
+        for target in targets:
+            if target in recipes and not _recipe_acts(target, recipes):
+                return f"make {target}"
+        return ""
+
+    return detect
 
 
 def _make_default(folder: Path) -> str:
@@ -77,79 +195,73 @@ def _make_default(folder: Path) -> str:
     return "make" if compiles else ""
 
 
-def _make(*targets: str) -> Detector:
-    def detect(folder: Path) -> str:
-        recipes = _recipes(folder)
-        for target in filter(recipes.__contains__, targets):
-            needed = [target, *recipes[target].partition("\n")[0].partition("#")[0].split()]
-            if not any(WATCHES_OR_REWRITES.search(recipes.get(name, "")) for name in needed):
-                return f"make {target}"
-        return ""
+def _recipes(folder: Path) -> dict[str, str]:
+    """Each target's prerequisites, and its commands on the lines after them."""
+    texts = (read_text(folder / name) for name in ("GNUmakefile", "makefile", "Makefile"))
+    makefile = next(filter(None, texts), "")
+    recipes: dict[str, str] = {}
+    for names, recipe in re.findall(_MAKE_RULE, makefile):
+        for name in names.split():
+            recipes[name] = f"{recipes.get(name, '')} {recipe}"
+    return recipes
 
-    return detect
+
+def _recipe_acts(target: str, recipes: dict[str, str]) -> bool:
+    first_line = recipes[target].partition("\n")[0]
+    prerequisites = first_line.partition("#")[0].split()
+    needed = [recipes.get(name, "") for name in (target, *prerequisites)]
+    return any(re.search(WATCHES_OR_REWRITES, recipe) for recipe in needed)
 
 
-def _composer(script: str) -> Detector:
-    return lambda folder: (
-        f"composer {script}" if script in read_table(folder / "composer.json", "scripts") else ""
-    )
-
+_GO_BUILD = _when("go build -o /dev/null ./...", "go.mod")  # else a lone program lands in the tree
 
 # The first that answers wins. For lint and types, what the project spelt out itself comes before
 # a tool's config, because it knows which folders to check.
-DETECTORS: dict[Kind, tuple[Detector, ...]] = {
+_DETECTORS: dict[Kind, tuple[Detector, ...]] = {
     Kind.TESTS: (
         _script("test", "test:ci", "test:run", "test:unit"),
-        python_project.declared_tests,
-        _cargo("test"),
-        _when("go.mod", "go test ./..."),
+        *_runners(Clue.MANIFEST),
         _maven("test"),
         _gradle("test"),
-        _dotnet("test"),
+        _when("dotnet test", *_DOTNET_FILES),
         _make("test", "tests"),
-        _when("mix.exs", "mix test"),
+        _when("mix test", "mix.exs"),
         _composer("test"),
-        _when("phpunit*.xml*", "vendor/bin/phpunit"),
-        node_project.test_runner,
-        python_project.undeclared_tests,
+        _when("vendor/bin/phpunit", "phpunit*.xml*"),
+        *_runners(Clue.DEPENDENCY),
+        *_runners(Clue.GUESS),
     ),
     Kind.BUILD: (
         _script("build", "compile"),
         _cargo("build"),
-        _when("go.mod", "go build -o /dev/null ./..."),  # else a lone program lands in the tree
+        _GO_BUILD,
         _maven("package -DskipTests"),
         _gradle("assemble"),
-        _dotnet("build"),
+        _when("dotnet build", *_DOTNET_FILES),
         _make("build", "all"),
         _make_default,
-        _when("mix.exs", "mix compile"),
+        _when("mix compile", "mix.exs"),
         _composer("build"),
-        node_project.tsc,
+        _tsc,
     ),
     Kind.LINT: (
         _script("lint", "lint:check", "lint:ci"),
         _make("lint"),
         _composer("lint"),
-        python_project.ruff,
-        python_project.flake8,
-        node_project.eslint,
+        _ruff,
+        _flake8,
+        _eslint,
         _cargo("clippy"),
-        _when("go.mod", "go vet ./..."),
+        _when("go vet ./...", "go.mod"),
     ),
     Kind.TYPECHECK: (
         _script("typecheck", "type-check", "check-types", "check:types", "test:types", "tsc"),
         _make("typecheck", "type-check", "mypy"),
         _composer("typecheck"),
-        python_project.mypy,
-        python_project.pyright,
-        node_project.tsc,
+        _mypy,
+        _pyright,
+        _tsc,
         _cargo("check"),
-        _when("go.mod", "go build -o /dev/null ./..."),
+        _GO_BUILD,
     ),
 }
-
-
-def project_command(kind: Kind, folder: Path, policy: Policy) -> str:
-    """The configured command of this kind, else the detected one, else ""."""
-    detected = (detect(folder) for detect in DETECTORS.get(kind, ()))
-    return policy.commands.get(kind) or next(filter(None, detected), "")

@@ -3,77 +3,145 @@
 import contextlib
 import json
 import re
+from pathlib import Path
+from typing import NamedTuple
 
-from gptodo_proof.model.suite import RED, Case, Status
-from gptodo_proof.runners.reading import DETAIL, Place, TestRun, sections, tally
+from gptodo_proof.model.suite import RED, Case, Status, SuiteRun
+from gptodo_proof.runners.base import AbsenceSigns, Clue, Runner, Tool
+from gptodo_proof.runners.output import RunFolder, TestRun, sections, tally
+from gptodo_proof.runners.probing import Probe, Variable
+from gptodo_proof.runners.project_files import has
 
 _WORDS = {"PASS": Status.PASSED, "FAIL": Status.FAILED, "SKIP": Status.SKIPPED}
-_PACKAGE = re.compile(r"^(ok  |FAIL|\?   )\t(\S++)(.*+)", re.M)
-_LINE = re.compile(
-    r"^=== (?:RUN|CONT|NAME) ++(?P<running>\S++)"
+_PACKAGE = r"(?m)^(?P<word>ok  |FAIL|\?   )\t(?P<package>\S++)(?P<remark>.*+)"
+_LINE = (
+    r"(?m)^=== (?:RUN|CONT|NAME) ++(?P<running>\S++)"
     r"|^ *+--- (?P<word>PASS|FAIL|SKIP): (?P<test>\S++) \("
     r"|^(?P<benchmark>Benchmark\S*+)[ \t]++\d++[ \t]++[\d.]++ ns/op"
-    r"|^(?: ++\S{1,200}\.go:\d++: |(?=panic: ))(?P<said>.*+)",
-    re.M,
+    r"|^(?: ++\S{1,200}\.go:\d++: |(?=panic: ))(?P<said>.*+)"
 )
-_BUILD_ERROR = re.compile(r"^# (\S++).*+\n(?:#.*+\n){0,3}(?:([^\s:]++):\d++:\d++: )?(.*+)", re.M)
-_EVENT = re.compile(r'^\{"(?:Time|ImportPath)".*+', re.M)
+_BUILD_ERROR = r"(?m)^# (\S++).*+\n(?:#.*+\n){0,3}(?:([^\s:]++):\d++:\d++: )?(.*+)"
+_EVENT = r'(?m)^\{"(?:Time|ImportPath)".*+'
 
 
-def read(text: str, place: Place) -> list[TestRun]:
-    text = _from_events(text) or text
-    errors = {
-        package.removesuffix("_test"): (place.file(path) if path else "", message)
-        for package, path, message in _BUILD_ERROR.findall(text)
+class Go(Runner):
+    name = "go"
+    commands = {
+        "go test": Tool(
+            lists="-list -c -n",
+            acts="-exec -toolexec -fuzz",
+            selects="-run -skip -short",
+            valued="-count -timeout -tags -p -parallel -coverprofile -covermode -coverpkg -cpu",
+            everything="./...",
+        )
     }
-    runs, unnamed = [], False
-    for body, result in sections(text, _PACKAGE):
-        word, package, remark = result.groups()
-        cases = _cases(package, body, place)
-        if word == "FAIL" and not any(case.status in RED for case in cases):
-            # A package also fails to build when one that it imports does.
-            file, cause = errors.get(package) or next(iter(errors.values()), ("", "it failed"))
-            detail = place.portable(f"{remark.strip()} {cause}")[:DETAIL]
-            cases.append(Case(package, Status.ERROR, detail, file))
-        crashed = word == "FAIL" and "\npanic: " in body
-        runs.append(tally("go", cases, complete=not crashed))
-        unnamed = unnamed or (not cases and "[no test" not in remark)
-    if runs and "\nFAIL\n" in text and not any(run.count(*RED) for run in runs):
-        runs.append(tally("go", (), {Status.FAILED: 1}))  # `tail` cut the failure itself away
-    if unnamed and not any(run.counts for run in runs):
-        return []  # a bare `ok` says nothing about the tests
-    return [TestRun(run) for run in runs]
+    call_pattern = r"\bgo test\b"
+    test_mode_pattern = r"testing\.Testing\("
+    output_signs = ("\nok  \t", "\nFAIL\t", "\n?   \t", '"Action":')
+    prints_one_summary = False
+    failure_pattern = "FAIL$"
+    absence_signs = AbsenceSigns(never_ran=(r"\[(?:build|setup) failed\]", r"\bundefined: "))
+
+    def detect(self, folder: Path, clue: Clue) -> str:
+        return "go test ./..." if clue is Clue.MANIFEST and has(folder, "go.mod") else ""
+
+    def prepare(self, probe: Probe, may_start: bool) -> list[Variable]:
+        # These show skips and defeat the cache, but would add to what `go vet` prints.
+        return [Variable("GOFLAGS", "-v -count=1", " ", insist=True)] if may_start else []
+
+    def read_output(self, text: str, folder: RunFolder) -> list[TestRun]:
+        text = _unwrapped_json(text) or text
+        build_errors = _build_errors(text, folder)
+        suites = []
+        hides_names = False
+        for body, result in sections(text, _PACKAGE):
+            suite = _package_suite(result, body, build_errors, folder)
+            suites.append(suite)
+            if not suite.cases and "[no test" not in result["remark"]:
+                hides_names = True
+        if _lost_its_failure(text, suites):
+            suites.append(tally("go", (), {Status.FAILED: 1}))
+        if hides_names and not any(suite.counts for suite in suites):
+            return []  # a bare `ok` says nothing about the tests
+        return [TestRun(suite) for suite in suites]
 
 
-def _cases(package: str, body: str, place: Place) -> list[Case]:
-    said: dict[str, str] = {}
+class _BuildError(NamedTuple):
+    file: str
+    message: str
+
+
+def _unwrapped_json(text: str) -> str:
+    """The text that -json wraps, package by package."""
+    printed: dict[str, list[str]] = {}
+    for line in re.finditer(_EVENT, text):
+        with contextlib.suppress(ValueError):
+            event = json.loads(line[0])
+            printed.setdefault(str(event.get("Package")), []).append(str(event.get("Output", "")))
+    return "".join("".join(pieces) for pieces in printed.values())
+
+
+def _build_errors(text: str, folder: RunFolder) -> dict[str, _BuildError]:
+    return {
+        package.removesuffix("_test"): _BuildError(folder.file(path) if path else "", message)
+        for package, path, message in re.findall(_BUILD_ERROR, text)
+    }
+
+
+def _lost_its_failure(text: str, suites: list[SuiteRun]) -> bool:
+    """Whether the run failed, but `tail` cut away the package that did."""
+    return bool(suites) and "\nFAIL\n" in text and not any(suite.count(*RED) for suite in suites)
+
+
+def _package_suite(
+    result: re.Match[str], body: str, build_errors: dict[str, _BuildError], folder: RunFolder
+) -> SuiteRun:
+    package = result["package"]
+    cases = _cases(package, body, folder)
+    if result["word"] != "FAIL":
+        return tally("go", cases)
+    if not any(case.status in RED for case in cases):
+        # A package also fails to build when one that it imports does.
+        any_error = next(iter(build_errors.values()), _BuildError("", "it failed"))
+        error = build_errors.get(package, any_error)
+        detail = folder.detail(f"{result['remark'].strip()} {error.message}")
+        cases.append(Case(package, Status.ERROR, detail, error.file))
+    return tally("go", cases, complete="\npanic: " not in body)
+
+
+def _cases(package: str, body: str, folder: RunFolder) -> list[Case]:
     statuses: dict[str, Status] = {}
+    last_said: dict[str, str] = {}
     current = ""
-    for line in _LINE.finditer(body):
+    for line in re.finditer(_LINE, body):
         current = line["running"] or line["test"] or current
         if line["said"] is not None:
-            said[current] = line["said"]
+            last_said[current] = line["said"]
         elif line["word"] and statuses.get(current) is not Status.FAILED:
             statuses[current] = _WORDS[line["word"]]
         elif line["benchmark"]:
             statuses[line["benchmark"]] = Status.PASSED
-    parents = {name.rpartition("/")[0] for name in statuses}
-    ran = [name for name, status in statuses.items() if status is not Status.SKIPPED]
-    active = {name.partition("/")[0] for name in ran if name not in parents}
+    return _named_cases(package, statuses, last_said, folder)
+
+
+def _named_cases(
+    package: str, statuses: dict[str, Status], last_said: dict[str, str], folder: RunFolder
+) -> list[Case]:
+    really_ran = _tests_that_ran(statuses)
     cases = []
     for name, status in statuses.items():
-        detail = "" if status is Status.PASSED else place.portable(said.get(name, ""))[:DETAIL]
-        # A test that only groups subtests passes even when every one of them was skipped.
-        hollow = status is Status.PASSED and name.partition("/")[0] not in active
-        cases.append(Case(f"{package}::{name}", Status.SKIPPED if hollow else status, detail))
+        test = f"{package}::{name}"
+        if status is not Status.PASSED:
+            cases.append(Case(test, status, folder.detail(last_said.get(name, ""))))
+        elif name.partition("/")[0] in really_ran:
+            cases.append(Case(test, status))
+        else:  # a test that only groups subtests passes even when every one of them was skipped
+            cases.append(Case(test, Status.SKIPPED))
     return cases
 
 
-def _from_events(text: str) -> str:
-    """The text that -json wraps, package by package."""
-    printed: dict[str, list[str]] = {}
-    for line in _EVENT.finditer(text):
-        with contextlib.suppress(ValueError):
-            event = json.loads(line[0])
-            printed.setdefault(str(event.get("Package")), []).append(str(event.get("Output", "")))
-    return "".join(piece for pieces in printed.values() for piece in pieces)
+def _tests_that_ran(statuses: dict[str, Status]) -> set[str]:
+    """The top-level tests that are, or hold, an innermost test which was not skipped."""
+    parents = {name.rpartition("/")[0] for name in statuses}
+    innermost = statuses.keys() - parents
+    return {name.partition("/")[0] for name in innermost if statuses[name] is not Status.SKIPPED}

@@ -1,38 +1,68 @@
-"""jest's default reporter. It names only the tests that failed."""
+"""jest. It is read from its JSON report, or from its output, which names only failed tests."""
 
+import json
 import re
 
 from gptodo_proof.model.suite import Case, Status
-from gptodo_proof.runners.reading import Place, TestRun, counted, exception_in, sections, tally
+from gptodo_proof.runners.base import Tool
+from gptodo_proof.runners.javascript import NodeRunner
+from gptodo_proof.runners.output import RunFolder, TestRun, counts_in, exception_in, sections, tally
 
-WORDS = {
+_WORDS = {
     "passed": Status.PASSED,
     "failed": Status.FAILED,
     "skipped": Status.SKIPPED,
     "todo": Status.XFAILED,
 }
-_SUMMARY = re.compile(r"^Tests: ++((?:\d++ \w++, )*+\d++ total)$|^No tests found\b", re.M)
-_HEADING = re.compile(r"^(?:FAIL ++(\S++).*+|  ● (.*+))\n", re.M)
+_SUMMARY = r"(?m)^Tests: ++((?:\d++ \w++, )*+\d++ total)$|^No tests found\b"
+_HEADING = r"(?m)^(?:FAIL ++(?P<file>\S++).*+|  ● (?P<title>.*+))\n"
 
 
-def read(text: str, place: Place) -> list[TestRun]:
-    readings = []
-    for body, summary in sections(text, _SUMMARY):
-        cases = _failures(body, place)
-        counts = counted(summary[1] or "", WORDS)
-        counts[Status.ERROR] = sum(case.status is Status.ERROR for case in cases)
-        readings.append(TestRun(tally("jest", cases, counts)))
-    return readings
+class Jest(NodeRunner):
+    name = "jest"
+    commands = {
+        "jest": Tool(
+            lists="--listTests --showConfig --clearCache",
+            acts="-u --init",
+            selects="-t --testNamePattern --testPathPattern --testPathPatterns -o --onlyChanged"
+            " --testPathIgnorePatterns --onlyFailures --changedSince --selectProjects --shard",
+            valued="-c --config -w --maxWorkers --reporters --env --testTimeout --outputFile"
+            " --rootDir",
+        )
+    }
+    call_pattern = r"\bjest\b"
+    acting_pattern = r"jest\b[^&|;\n]{0,200} -u"
+    config_pattern = r"jest\.(?:config|setup)\..*|setupTests\..*"
+    shared_config = {"package.json": lambda text: json.loads(text).get("jest")}
+    test_mode_pattern = "JEST_WORKER_ID"
+    output_signs = ("\nTests: ", "No tests found")
+    captures_output = True
+    name_filters = ("-t", "--testNamePattern")
+
+    def read_output(self, text: str, folder: RunFolder) -> list[TestRun]:
+        runs = []
+        for body, summary in sections(text, _SUMMARY):
+            cases = _failures(body, folder)
+            counts = counts_in(summary[1] or "", _WORDS)
+            counts[Status.ERROR] = sum(case.status is Status.ERROR for case in cases)
+            runs.append(TestRun(tally(self.name, cases, counts)))
+        return runs
 
 
-def _failures(body: str, place: Place) -> list[Case]:
-    cases, file = {}, ""
-    for heading in _HEADING.finditer(body):
-        if heading[1]:
-            file = place.file(heading[1])
-        elif file and heading[2] != "Console":
-            detail = place.portable(exception_in(body[heading.end() : heading.end() + 400]))
-            unloaded = heading[2] == "Test suite failed to run"
-            test = file if unloaded else f"{file} > {heading[2].replace(' › ', ' > ')}"
-            cases[test] = Case(test, Status.ERROR if unloaded else Status.FAILED, detail, file)
+def _failures(body: str, folder: RunFolder) -> list[Case]:
+    cases = {}
+    file = ""
+    for heading in re.finditer(_HEADING, body):
+        if heading["file"]:
+            file = folder.file(heading["file"])
+        elif file and heading["title"] != "Console":
+            message = body[heading.end() : heading.end() + 400]
+            case = _failure(file, heading["title"], folder.portable(exception_in(message)))
+            cases[case.id] = case
     return list(cases.values())
+
+
+def _failure(file: str, title: str, detail: str) -> Case:
+    if title == "Test suite failed to run":
+        return Case(file, Status.ERROR, detail, file)
+    return Case(f"{file} > {title.replace(' › ', ' > ')}", Status.FAILED, detail, file)

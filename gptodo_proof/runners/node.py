@@ -3,12 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 from gptodo_proof.model.suite import RED, Case, Status
-from gptodo_proof.runners.reading import DETAIL, Place, TestRun, exception_in, sections, tally
+from gptodo_proof.runners.base import Tool
+from gptodo_proof.runners.javascript import NodeRunner, mentions
+from gptodo_proof.runners.output import DETAIL, RunFolder, TestRun, exception_in, sections, tally
 
-_SUMMARY = re.compile(r"^([#ℹ]) tests \d++\n((?:[#ℹ] \w++ \d++\n){1,8})[#ℹ] duration_ms ", re.M)
 _WORDS = {
     "pass": Status.PASSED,
     "fail": Status.FAILED,
@@ -16,84 +18,147 @@ _WORDS = {
     "skipped": Status.SKIPPED,
     "todo": Status.XFAILED,
 }
-_TAP = re.compile(r"^( *+)(?:# Subtest: (.*+)|(ok|not ok) \d++ - (.*+)((?:\n\1  .*+)*+))", re.M)
-_SPEC = re.compile(r"^( *+)(?:▶ (.*+)|([✔✖﹣⚠]) (.*+)((?:\n\1  (?! *+[▶✔✖﹣⚠]).*+)*+))", re.M)
-_ANNOUNCED = re.compile(r"^(?:# )?test file: (.*+)", re.M)
-_TIME = re.compile(r" \([\d.]++ms\)")
-_SCRIPT = re.compile(r"(?:/.*|\S+)\.[cm]?[jt]s")
+_SUMMARY = (
+    r"(?m)^(?P<prefix>[#ℹ]) tests \d++\n(?P<counts>(?:[#ℹ] \w++ \d++\n){1,8})[#ℹ] duration_ms "
+)
+_TAP = (
+    r"(?m)^(?P<indent> *+)(?:# Subtest: (?P<opens>.*+)"
+    r"|(?P<mark>ok|not ok) \d++ - (?P<title>.*+)(?P<block>(?:\n\1  .*+)*+))"
+)
+_SPEC = (
+    r"(?m)^(?P<indent> *+)(?:▶ (?P<opens>.*+)"
+    r"|(?P<mark>[✔✖﹣⚠]) (?P<title>.*+)(?P<block>(?:\n\1  (?! *+[▶✔✖﹣⚠]).*+)*+))"
+)
+_ANNOUNCED_FILE = r"(?m)^(?:# )?test file: (.*+)"  # printed by our probe
+_DURATION = r" \([\d.]++ms\)"
+_SCRIPT = r"(?:/.*|\S+)\.[cm]?[jt]s"
 
 
-class _Result(NamedTuple):
+class NodeTest(NodeRunner):
+    name = "node"
+    commands = {
+        "node": Tool(
+            needs="--test",
+            acts="-e --eval",
+            selects="--test-name-pattern --test-skip-pattern --test-only --test-shard",
+            valued="--import --require -r --loader --test-reporter --test-reporter-destination",
+        ),
+        "tsx": Tool(needs="--test", selects="--test-name-pattern"),
+    }
+    call_pattern = "node --test"
+    test_mode_pattern = "NODE_TEST_CONTEXT"
+    output_signs = ("# duration_ms ", "ℹ duration_ms ")
+    failure_pattern = r"[#ℹ] fail [1-9]"
+
+    def command_without_script(self, folder: Path) -> str:
+        return "node --test" if mentions(folder, "--test") else ""
+
+    def read_output(self, text: str, folder: RunFolder) -> list[TestRun]:
+        return [_run(body, summary, folder) for body, summary in sections(text, _SUMMARY)]
+
+    def may_show_focus(self, case: Case) -> bool:
+        return False  # `.only` does nothing unless --test-only asks for it
+
+
+class _ResultLine(NamedTuple):
     file: str  # as our probe announced it, if it did
-    names: tuple[str, ...]
+    names: tuple[str, ...]  # those of its groups, then its own
     ok: bool
     directive: str  # "SKIP why", "TODO why" or nothing
     block: str  # the indented lines below it
     before: str  # what was printed since the result before it
-    parent: bool
+    has_children: bool
 
 
-def read(text: str, place: Place) -> list[TestRun]:
-    readings = []
-    for body, summary in sections(text, _SUMMARY):
-        counts: Counter[Status] = Counter()
-        for word, number in re.findall(r"(\w++) (\d{1,9})", summary[2]):
-            if word in _WORDS:
-                counts[_WORDS[word]] += int(number)
-        results = list(_results(body, _TAP if summary[1] == "#" else _SPEC))
-        cases = [case for result in results if (case := _case(result, place))]
-        # With every result in view, our count is the better one: it leaves out empty files.
-        whole = len(results) >= counts.total()
-        if whole and (any(case.status in RED for case in cases) or not counts[Status.FAILED]):
-            counts = Counter(case.status for case in cases)
-        readings.append(TestRun(tally("node", cases, counts)))
-    return readings
+def _run(body: str, summary: re.Match[str], folder: RunFolder) -> TestRun:
+    counts = _told_counts(summary["counts"])
+    results = list(_results(body, _TAP if summary["prefix"] == "#" else _SPEC))
+    cases = list(filter(None, (_case(result, folder) for result in results)))
+    shows_all = len(results) >= counts.total()
+    misses_failure = counts[Status.FAILED] and not any(case.status in RED for case in cases)
+    if shows_all and not misses_failure:
+        # Our own count is the better one, since node counts an empty file as a pass.
+        return TestRun(tally("node", cases))
+    return TestRun(tally("node", cases, counts))
 
 
-def _results(body: str, pattern: re.Pattern[str]) -> Iterator[_Result]:
-    opened: dict[int, str] = {}  # by indentation
-    file, last_end, last_indent = "", 0, 0
-    for line in pattern.finditer(body):
-        indent = min(len(line[1]), 80)
-        if line[2] is not None:
-            opened[indent] = line[2]
+def _told_counts(summary: str) -> Counter[Status]:
+    counts: Counter[Status] = Counter()
+    for word, number in re.findall(r"(\w++) (\d{1,9})", summary):
+        if word in _WORDS:
+            counts[_WORDS[word]] += int(number)
+    return counts
+
+
+def _results(body: str, line_pattern: str) -> Iterator[_ResultLine]:
+    groups: dict[int, str] = {}  # those that are open, by indentation
+    file = ""
+    last_end = last_indent = 0
+    for line in re.finditer(line_pattern, body):
+        indent = min(len(line["indent"]), 80)
+        if line["opens"] is not None:
+            groups[indent] = line["opens"]
             continue
-        name, _, directive = line[4].partition(" # ")
-        opened = {level: title for level, title in opened.items() if level < indent}
-        names = (*opened.values(), _TIME.sub("", name))
-        before, ok = body[last_end : line.start()], line[3] not in ("not ok", "✖")
-        file = (_ANNOUNCED.findall(before) or [file])[-1]
-        yield _Result(file, names, ok, directive, line[5], before, parent=last_indent > indent)
-        last_end, last_indent = line.end(), indent
+        groups = {level: title for level, title in groups.items() if level < indent}
+        title, _, directive = line["title"].partition(" # ")
+        before = body[last_end : line.start()]
+        announced = re.findall(_ANNOUNCED_FILE, before)
+        if announced:
+            file = announced[-1]
+        yield _ResultLine(
+            file=file,
+            names=(*groups.values(), re.sub(_DURATION, "", title)),
+            ok=line["mark"] not in ("not ok", "✖"),
+            directive=directive,
+            block=line["block"],
+            before=before,
+            has_children=last_indent > indent,
+        )
+        last_end = line.end()
+        last_indent = indent
 
 
-def _case(result: _Result, place: Place) -> Case | None:
-    if len(result.names) == 1 and not result.directive and _is_file(result.names[0], place):
+def _case(result: _ResultLine, folder: RunFolder) -> Case | None:
+    if _is_file(result, folder):
         # A file is listed only when it reported no test of its own, or crashed.
-        file, detail = place.file(result.names[0]), exception_in(_ANNOUNCED.sub("", result.before))
-        return None if result.ok else Case(file, Status.ERROR, place.portable(detail), file)
-    groups = result.parent or "type: 'suite'" in result.block
-    if groups and (result.ok or "subtestsFailed" in result.block or not result.block):
+        return None if result.ok else _crashed_file(result, folder)
+    if _only_sums_up(result):
         return None
-    file = place.file(result.file) if result.file else ""
-    test = place.portable(" > ".join(filter(None, (file, *result.names)))).replace("\\#", "#")
+    file = folder.file(result.file) if result.file else ""
+    test = folder.portable(" > ".join(filter(None, (file, *result.names)))).replace("\\#", "#")
     if result.directive:
         word, _, reason = result.directive.partition(" ")
         skipped = word == "SKIP" or (word != "TODO" and result.ok)
         return Case(test, Status.SKIPPED if skipped else Status.XFAILED, reason, file)
     if result.ok:
         return Case(test, Status.PASSED, file=file)
-    return Case(test, Status.FAILED, place.portable(_failure(result.block)), file)
+    return Case(test, Status.FAILED, folder.portable(_failure(result.block)), file)
 
 
-def _is_file(name: str, place: Place) -> bool:
-    return bool(_SCRIPT.fullmatch(name[:1000])) and (name[0] == "/" or place.holds(name))
+def _is_file(result: _ResultLine, folder: RunFolder) -> bool:
+    name = result.names[0]
+    if len(result.names) > 1 or result.directive or not re.fullmatch(_SCRIPT, name[:1000]):
+        return False
+    return name.startswith("/") or folder.holds(name)
+
+
+def _crashed_file(result: _ResultLine, folder: RunFolder) -> Case:
+    file = folder.file(result.names[0])
+    detail = exception_in(re.sub(_ANNOUNCED_FILE, "", result.before))
+    return Case(file, Status.ERROR, folder.portable(detail), file)
+
+
+def _only_sums_up(result: _ResultLine) -> bool:
+    """Whether it is a group with no failure of its own."""
+    is_group = result.has_children or "type: 'suite'" in result.block
+    return is_group and (result.ok or "subtestsFailed" in result.block or not result.block)
 
 
 def _failure(block: str) -> str:
-    message = re.search(r"^ *+error: (?:\|-?\n *+)?(.*+)", block, re.M)
+    message = re.search(r"(?m)^ *+error: (?:\|-?\n *+)?(.*+)", block)
     if message is None:
         return exception_in(block)
-    name = re.search(r"^ *+name: '(\w++)'", block, re.M)
+    name = re.search(r"(?m)^ *+name: '(\w++)'", block)
+    exception = name[1] if name else "Error"
     said = message[1][1:-1] if message[1].startswith(("'", '"')) else message[1]
-    return f"{name[1] if name else 'Error'}: {said}"[:DETAIL]
+    return f"{exception}: {said}"[:DETAIL]

@@ -1,103 +1,60 @@
-"""A scratch folder, and the environment that makes test runners report into it."""
+"""A scratch folder that test runners report into, and the variables that make them do so."""
 
 import contextlib
-import json
 import os
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from gptodo_proof.runners import pytest_events
-from gptodo_proof.runners.classification import classify
-from gptodo_proof.runners.reading import Place, TestRun, tally
-from gptodo_proof.shell.invocation import Invocation
-from gptodo_proof.strategies.context import RunContext
-
 _SOURCES = Path(__file__).with_name("probes")
-_OUTER_PROBE = re.compile(
-    r' ?--require "[^"]*/gptodo-proof-probe-\w+/probe\.cjs"|:?/[^:"]*/gptodo-proof-probe-\w+(?=:|$)'
-)
-# For a pytest that the plug-in does not reach, because a script set its own PYTHONPATH.
-_ITEMISING_OPTIONS = " -vv -rfExXp --maxfail=0 --continue-on-collection-errors"
+_PREFIX = "gptodo-proof-probe-"
+_OUTER_PROBE = rf' ?--require "[^"]*/{_PREFIX}\w+/probe\.cjs"|:?/[^:"]*/{_PREFIX}\w+(?=:|$)'
 
 
-class NodeRun(NamedTuple):
-    runner: str
-    reading: TestRun | None  # None if it wrote no report
-    exit_code: int | None
+class Variable(NamedTuple):
+    """An environment variable that a runner needs."""
+
+    name: str
+    value: str
+    separator: str = ""  # with one, the value is appended to the inherited one
+    insist: bool = False  # it is appended also where the line sets the variable itself
 
 
-@dataclass(frozen=True)
-class Probe:
+class Probe(NamedTuple):
     folder: Path
-    context: RunContext
-    may_test_go: bool
+    root: Path  # of the project, resolved
+    itemise: bool  # every test must be named, so runs go on after a failure
 
-    @property
-    def additions(self) -> dict[str, str]:
-        """What each variable needs at its end, separator included."""
-        preloaded = json.dumps(str(self.folder / "probe.cjs"), ensure_ascii=False)
-        additions = {
-            "PYTHONPATH": f"{os.pathsep}{self.folder}",
-            "NODE_OPTIONS": f" --require {preloaded}",
-        }
-        # These show skips and defeat the cache, but would add to what `go vet` prints.
-        return additions | {"GOFLAGS": " -v -count=1"} if self.may_test_go else additions
-
-    @property
-    def env(self) -> dict[str, str]:
-        additions, env = self.additions, dict(self.context.env)
-        if self.context.itemise:
-            additions["PYTEST_ADDOPTS"] = _ITEMISING_OPTIONS
-            env["GPTODO_PROOF_ADDOPTS"] = _ITEMISING_OPTIONS.strip()
-        for name, addition in additions.items():
-            # When evidence itself runs this gate, the inner run answers to the inner gate alone.
-            inherited = _OUTER_PROBE.sub("", env.get(name, os.environ.get(name, "")))
-            env[name] = inherited + addition if inherited else addition[1:]
-        return env
-
-    def pytest_runs(self) -> list[TestRun]:
-        with contextlib.suppress(OSError), (self.folder / "pytest.jsonl").open("rb") as lines:
-            return pytest_events.read(lines, self.context.root.resolve())
-        return []
-
-    def node_runs(self) -> list[NodeRun]:
-        runs = []
-        for note in sorted(self.folder.glob("node-*.run")):
-            with contextlib.suppress(OSError, ValueError):  # killed while it wrote
-                runs.append(self._node_run(note))
-        return runs
-
-    def _node_run(self, note: Path) -> NodeRun:
-        from gptodo_proof.runners import jest_json
-
-        run = json.loads(note.read_bytes())
-        runner, report = run["runner"], note.with_suffix(".report")
-        check = classify(Invocation(runner, runner, tuple(run["arguments"]), ()))
-        if check and check.idle:
-            return NodeRun(runner, TestRun(tally(runner, ()), listed=True), 0)
-        place = Place(self.context.root.resolve(), Path(run["cwd"]))
-        reading = jest_json.read(runner, report.read_bytes(), place) if report.exists() else None
-        return NodeRun(runner, reading, run["exit"])
+    def install(self, source: str, name: str) -> Path:
+        """Copy a file of probes/ into the folder, once."""
+        copy = self.folder / name
+        if not copy.exists():
+            shutil.copyfile(_SOURCES / source, copy)
+        return copy
 
 
 @contextlib.contextmanager
-def probing(context: RunContext, may_test_go: bool) -> Iterator[Probe]:
-    with tempfile.TemporaryDirectory(
-        prefix="gptodo-proof-probe-", ignore_cleanup_errors=True
-    ) as name:
+def probing(root: Path, itemise: bool) -> Iterator[Probe]:
+    with tempfile.TemporaryDirectory(prefix=_PREFIX, ignore_cleanup_errors=True) as name:
         folder = Path(name).resolve()
-        module = "gptodo_proof_probe"
-        shutil.copyfile(_SOURCES / "pytest_probe.py", folder / f"{module}.py")
-        shutil.copyfile(_SOURCES / "node_probe.cjs", folder / "probe.cjs")
-        metadata = folder / f"{module}-1.dist-info"
-        metadata.mkdir()
-        (metadata / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {module}\nVersion: 1\n")
-        (metadata / "entry_points.txt").write_text(f"[pytest11]\n{module} = {module}\n")
-        if context.itemise:
+        if itemise:
             (folder / "itemise").touch()
-        yield Probe(folder, context, may_test_go)
+        yield Probe(folder, root.resolve(), itemise)
+
+
+def environment(variables: Iterable[Variable], given: Mapping[str, str]) -> dict[str, str]:
+    """`given` with the variables set, to be added to our own environment."""
+    env = dict(given)
+    for variable in variables:
+        inherited = _inherited(variable.name, given) if variable.separator else ""
+        env[variable.name] = variable.separator.join(filter(None, (inherited, variable.value)))
+    return env
+
+
+def _inherited(name: str, given: Mapping[str, str]) -> str:
+    value = given.get(name, os.environ.get(name, ""))
+    # When evidence itself runs this gate, the inner run answers to the inner gate alone.
+    return re.sub(_OUTER_PROBE, "", value) if _PREFIX in value else value

@@ -2,21 +2,10 @@
 
 import json
 import os
-import re
-import tomllib
 from pathlib import Path
 from typing import Any
 
 _LARGEST_MANIFEST = 4 << 20
-
-# A recipe that never ends, or that repairs what it should only judge.
-WATCHES_OR_REWRITES = re.compile(
-    r"(?<!\S)--(?:watch(?:All)?|fix|write|apply(?:-unsafe)?|update-?[sS]napshots?)"
-    r"(?![\w-]|[= ]false)"
-    r"|\b(?:(?:tsc|mocha|vitest|prettier|gofmt|rollup|webpack)\b[^&|;\n]{0,200} -w"
-    r"|(?:jest|vitest)\b[^&|;\n]{0,200} -u|(?:vitest|cargo) watch|cypress open|nodemon)(?![\w-])"
-    r"|\b(?:ruff format|cargo fmt|black|isort)(?!\S)(?![^&|;\n]{0,200}--(?:check|diff))"
-)
 
 
 def has(folder: Path, *patterns: str) -> bool:
@@ -25,10 +14,19 @@ def has(folder: Path, *patterns: str) -> bool:
 
 def nearest(folder: Path, *names: str) -> str:
     """The relative path of one of `names`, here or in a parent inside the same repository."""
-    places = [folder, *folder.parents]
-    top = next((n for n, place in enumerate(places) if os.path.lexists(place / ".git")), 0)
-    candidates = ("../" * up + name for up in range(top + 1) for name in names)
-    return next((path for path in candidates if os.access(folder / path, os.F_OK)), "")
+    for up in range(_depth_in_repository(folder) + 1):
+        for name in names:
+            path = "../" * up + name
+            if os.access(folder / path, os.F_OK):
+                return path
+    return ""
+
+
+def _depth_in_repository(folder: Path) -> int:
+    for depth, parent in enumerate([folder, *folder.parents]):
+        if os.path.lexists(parent / ".git"):
+            return depth
+    return 0
 
 
 def read_text(file: Path) -> str:
@@ -41,10 +39,17 @@ def read_text(file: Path) -> str:
         return ""
 
 
+def parse_toml(text: str) -> Any:
+    import tomllib  # slow to load, and most checks never need it
+
+    return tomllib.loads(text)
+
+
 def read_table(file: Path, *keys: str) -> dict[str, Any]:
     """The mapping under `keys` in a JSON or TOML file."""
+    parse = json.loads if file.suffix == ".json" else parse_toml
     try:
-        table = (json.loads if file.suffix == ".json" else tomllib.loads)(read_text(file))
+        table = parse(read_text(file))
     except (ValueError, RecursionError):
         return {}
     for key in keys:

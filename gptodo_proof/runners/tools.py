@@ -1,105 +1,27 @@
-"""The one table of the programs that check code, and of the flags that make them do otherwise."""
+"""The programs that check code, and how they tell of a failure.
 
-from typing import NamedTuple
+A runner whose tests can be read has a file of its own. The others are rows here.
+"""
 
 from gptodo_proof.model.evidence import Kind
-
-
-class Tool(NamedTuple):
-    """Flags are separated by spaces."""
-
-    kind: Kind
-    runner: str = ""  # the name of its parser, if its outcomes can be read
-    lists: str = ""  # with one of these it checks nothing
-    acts: str = ""  # with one of these it rewrites files, waits for input or runs something else
-    needs: str = ""  # without one of these it is no check
-    selects: str = ""  # these narrow the run
-    valued: str = ""  # these take the next word, which is then no test's name
-
+from gptodo_proof.runners import cargo
+from gptodo_proof.runners.base import Tool
+from gptodo_proof.runners.table import RUNNERS, any_of
 
 TESTS, BUILD, LINT, TYPECHECK = Kind.TESTS, Kind.BUILD, Kind.LINT, Kind.TYPECHECK
 
-_PYTEST = Tool(
-    TESTS,
-    "pytest",
-    lists="--collect-only --collectonly --co --setup-only --setup-plan --fixtures --markers",
-    acts="-f --looponfail --pdb --trace --basetemp --pastebin --force-regen --regen-all --accept"
-    " --inline-snapshot --record-mode",
-    selects="-k -m --deselect --ignore --ignore-glob --lf --last-failed --sw --stepwise --testmon",
-    valued="-n -p -c -o -r -W --tb --maxfail --cov --cov-report --cov-fail-under --timeout --color"
-    " --durations --junitxml --junit-xml --rootdir --dist --import-mode --reruns",
-)
-_JEST = Tool(
-    TESTS,
-    "jest",
-    lists="--listTests --showConfig --clearCache",
-    acts="-u --init",
-    selects="-t --testNamePattern --testPathPattern --testPathPatterns --testPathIgnorePatterns -o"
-    " --onlyChanged --onlyFailures --changedSince --selectProjects --shard",
-    valued="-c --config -w --maxWorkers --reporters --env --testTimeout --outputFile --rootDir",
-)
-_VITEST = Tool(
-    TESTS,
-    "vitest",
-    acts="-u -w --ui watch dev init",
-    selects="-t --testNamePattern --changed --project --shard --exclude --dir",
-    valued="-c --config --reporter --outputFile --pool --environment --root --bail --mode",
-)
-_CARGO_TEST = Tool(
-    TESTS,
-    "cargo",
-    lists="--no-run --list",
-    acts="--config",
-    selects="-p --package --test --lib --bin --bins --doc --example --exclude --skip --ignored",
-    valued="--features -F --manifest-path --target -j --jobs --profile --test-threads --color",
-)
-_GO_TEST = Tool(
-    TESTS,
-    "go",
-    lists="-list -c -n",
-    acts="-exec -toolexec -fuzz",
-    selects="-run -skip -short",
-    valued="-count -timeout -tags -p -parallel -coverprofile -covermode -coverpkg -cpu",
-)
 _CHECK_ONLY = Tool(LINT, needs="--check --check-only --diff", acts="-w")
 
-# By the words that start the command. The longest match wins.
-TOOLS = {
-    "pytest": _PYTEST,
-    "py.test": _PYTEST,
-    "unittest": Tool(TESTS, "unittest", selects="-k", valued="-s -p -t"),
-    "unittest discover": Tool(TESTS, "unittest", selects="-k", valued="-s -p -t"),
-    "manage.py test": Tool(TESTS, "unittest", selects="-k --tag", valued="-v --settings"),
-    "tox": Tool(TESTS, lists="-l -a --notest list config", acts="exec", selects="-e"),
-    "nox": Tool(TESTS, lists="-l --list", selects="-s -k -t --session"),
+# By the words that start the command.
+_UNREAD_TOOLS = {
+    "tox": Tool(
+        TESTS, lists="-l -a --notest list config", acts="exec", selects="-e", runs_sessions=True
+    ),
+    "nox": Tool(TESTS, lists="-l --list", selects="-s -k -t --session", runs_sessions=True),
     "hatch test": Tool(TESTS),
-    "node": Tool(
-        TESTS,
-        "node",
-        needs="--test",
-        acts="-e --eval",
-        selects="--test-name-pattern --test-skip-pattern --test-only --test-shard",
-        valued="--import --require -r --loader --test-reporter --test-reporter-destination",
-    ),
-    "tsx": Tool(TESTS, "node", needs="--test", selects="--test-name-pattern"),
-    "jest": _JEST,
-    "vitest": _VITEST,
-    "vitest run": _VITEST,
-    "vitest list": _VITEST._replace(lists="list"),
-    "mocha": Tool(
-        TESTS,
-        "mocha",
-        lists="--dry-run --list-reporters --list-interfaces",
-        acts="-w init",
-        selects="-g --grep -f --fgrep --ignore",
-        valued="-R --reporter -r --require -t --timeout --config --extension -u --ui",
-    ),
-    "bun test": Tool(TESTS, acts="-u", selects="-t"),
     "deno test": Tool(TESTS, lists="--no-run", selects="--filter"),
     "playwright test": Tool(TESTS, lists="--list", acts="-u --ui --debug", selects="-g --grep"),
-    "cargo test": _CARGO_TEST,
-    "cargo nextest run": _CARGO_TEST._replace(runner=""),
-    "go test": _GO_TEST,
+    "cargo nextest run": cargo.TEST,
     "dotnet test": Tool(TESTS, lists="-t --list-tests", selects="--filter", valued="-c -v"),
     "mix test": Tool(TESTS, selects="--only --exclude --failed --stale"),
     "swift test": Tool(TESTS, selects="--filter --skip"),
@@ -141,6 +63,9 @@ TOOLS = {
     "vue-tsc": Tool(TYPECHECK, acts="-w"),
     "cargo check": Tool(TYPECHECK, acts="--config"),
 }
+RUNNER_OF_COMMAND = {command: runner for runner in RUNNERS for command in runner.commands}
+TOOLS = _UNREAD_TOOLS | {name: runner.commands[name] for name, runner in RUNNER_OF_COMMAND.items()}
+TOOL_PROGRAMS = {command.partition(" ")[0] for command in TOOLS}
 
 # Programs that run the project's own targets, each with its options that take a value.
 TASK_RUNNERS = {
@@ -174,4 +99,34 @@ ACTING_WORDS = (
     "deploy publish release push upload install uninstall fix write update watch clean reset seed"
     " migrate serve start dev debug ui open format fmt gen generate prod production staging live"
     " docker record snapshot snapshots bump ship setup teardown"
+)
+
+# How linters, type checkers and compilers announce a failure.
+COMPLAINT = (
+    r"(?m)^(?:Found [1-9]\d*+ errors?(?:\.$| in | \(\d++ fixed, [1-9]).*+"
+    r"|✖ \d++ problems? \([1-9]\d*+ errors?.*+|[1-9]\d*+ errors?, \d++ warnings?, .*+"
+    r"|\[\*\] \d++ fixable with .*+|[A-Z]{1,4}\d{3,4} \[\*\] .*+"
+    r"|\d++ files? would be reformatted.*+|error: could not compile .*+"
+    r"|[^\s:(]++(?:\(\d++,\d++\):|:\d++:\d++ -) error TS\d++.*+|[^\s:]++:\d++:\d++: error: .*+)"
+)
+# And how build tools do, or test runners whose report we cannot read whole.
+_FAILURE_STARTS = (
+    r"g?make(?:\[\d++\])?: \*\*\* ",
+    r"not ok \d++(?!.*# TODO)",
+    r"\[INFO\] BUILD FAILURE|BUILD FAILED|FAILURES!|Failed! ++- ",
+    r"\d++ (?:examples?|tests?), [1-9]\d*+ failures?",
+    *(runner.failure_pattern for runner in RUNNERS),
+)
+FAILURE_LINE = rf"(?m)^(?:{any_of(_FAILURE_STARTS)}).*+"
+
+# A recipe or a script that never ends, or that repairs what it should only judge.
+_ACTING_CALLS = (
+    r"(?:tsc|prettier|gofmt|rollup|webpack)\b[^&|;\n]{0,200} -w|cypress open|nodemon",
+    *(runner.acting_pattern for runner in RUNNERS),
+)
+WATCHES_OR_REWRITES = (
+    r"(?<!\S)--(?:watch(?:All)?|fix|write|apply(?:-unsafe)?|update-?[sS]napshots?)"
+    r"(?![\w-]|[= ]false)"
+    rf"|\b(?:{any_of(_ACTING_CALLS)})(?![\w-])"
+    r"|\b(?:ruff format|cargo fmt|black|isort)(?!\S)(?![^&|;\n]{0,200}--(?:check|diff))"
 )

@@ -1,58 +1,141 @@
-"""Python's unittest. It names passing tests only under -v."""
+"""Python's unittest, also behind Django's manage.py. It names passing tests only under -v."""
 
 import re
+import shlex
+import shutil
 from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from gptodo_proof.model.suite import Case, Status
-from gptodo_proof.runners.reading import DETAIL, Place, TestRun, sections, tally
+from gptodo_proof.runners import pytest, python
+from gptodo_proof.runners.base import Clue, FlagChange, Tool
+from gptodo_proof.runners.output import RunFolder, TestRun, sections, tally
+from gptodo_proof.runners.project_files import has, read_text
 
-_SUMMARY = re.compile(
-    r"^Ran (\d{1,9}) tests? in [\d.]++s\n\n(?:OK|FAILED|NO TESTS RAN)(?: \((.*)\))?$", re.M
+_TOOL = Tool(selects="-k", valued="-s -p -t")
+_DJANGO = "manage.py test"
+
+_SUMMARY = (
+    r"(?m)^Ran (?P<total>\d{1,9}) tests? in [\d.]++s\n\n"
+    r"(?:OK|FAILED|NO TESTS RAN)(?: \((?P<counts>.*)\))?$"
 )
-_STARTED = re.compile(r"^(\w++) \(([\w.]++)\)(?= \.\.\. |\n.*? \.\.\. )", re.M)
-_ENDED = re.compile(r"(?:^|\.\.\. )(?:skipped ['\"](.{0,500})['\"]|(expected failure))$", re.M)
-_PROBLEM = re.compile(r"^={70}\n(?:FAIL|ERROR|UNEXPECTED SUCCESS): (\w++) \(([\w.]++)\)", re.M)
-_RAISED = re.compile(r"^  .*+\n([A-Za-z_][\w.]*+(?::.*+|$))", re.M)
+_STARTED = r"(?m)^(\w++) \(([\w.]++)\)(?= \.\.\. |\n.*? \.\.\. )"
+_ENDED = r"(?m)(?:^|\.\.\. )(?:skipped ['\"](?P<reason>.{0,500})['\"]|(?P<xfail>expected failure))$"
+_PROBLEM = r"(?m)^={70}\n(?:FAIL|ERROR|UNEXPECTED SUCCESS): (\w++) \(([\w.]++)\)"
+_RAISED = r"(?m)^  .*+\n([A-Za-z_][\w.]*+(?::.*+|$))"
 _NOT_LOADED = "unittest.loader."
 
 
-def read(text: str, place: Place) -> list[TestRun]:
-    return [_run(body, summary, place) for body, summary in sections(text, _SUMMARY)]
+class Unittest(python.PythonRunner):
+    name = "unittest"
+    commands = {
+        "unittest": _TOOL,
+        "unittest discover": _TOOL,
+        _DJANGO: Tool(selects="-k --tag", valued="-v --settings"),
+    }
+    call_pattern = r"\bunittest\b"
+    test_mode_pattern = r"""["']unittest["'] (?:not )?in sys\."""
+    output_signs = ("\nRan ",)
+    always_summarises = ("unittest", "unittest discover")
+    failure_pattern = r"FAILED \((?:failures|errors)="
+
+    def detect(self, folder: Path, clue: Clue) -> str:
+        if not python.is_project_with_tests(folder, clue) or pytest.is_needed(folder):
+            return ""
+        venv = python.venv_python(folder)
+        interpreter = venv or ("python" if shutil.which("python") else "python3")
+        if "django" in read_text(folder / "manage.py"):
+            return f"{interpreter} {_DJANGO}"
+        samples = python.sample_test_files(folder)
+        # pytest runs these tests too, but the one on PATH does not see the venv's packages.
+        if samples and (venv or not shutil.which("pytest")):
+            return f"{interpreter} -m unittest discover{_discovery_options(folder, samples)}"
+        return ""
+
+    def naming_flags(self, command: str, arguments: Sequence[str], itemise: bool) -> FlagChange:
+        if command == _DJANGO:
+            return FlagChange(last="-v 2" if itemise else "")
+        return FlagChange(last="" if "--" in arguments else "-v")
+
+    def read_output(self, text: str, folder: RunFolder) -> list[TestRun]:
+        return [_run(body, summary, folder) for body, summary in sections(text, _SUMMARY)]
 
 
-def _run(body: str, summary: re.Match[str], place: Place) -> TestRun:
-    progress, *problems = _PROBLEM.split(body)
-    started = _STARTED.split(progress)[1:]
-    cases = {}
-    for name, owner, printed in zip(started[::3], started[1::3], started[2::3], strict=True):
-        test, ended = _test_id(name, owner), _ENDED.search(printed)
-        status = Status.PASSED if not ended else Status.XFAILED if ended[2] else Status.SKIPPED
-        cases[test] = Case(test, status, (ended and ended[1]) or "", _file(test, place))
-    for name, owner, trace in zip(problems[::3], problems[1::3], problems[2::3], strict=True):
-        test, raised = _test_id(name, owner), _RAISED.findall(trace)
-        unreached = owner.startswith(_NOT_LOADED) or name.startswith(("setUp", "tearDown"))
-        detail = place.portable(raised[-1])[:DETAIL] if raised else ""
-        status = Status.ERROR if unreached else Status.FAILED
-        cases[test] = Case(test, status, detail, _file(test, place))
+def _discovery_options(folder: Path, samples: list[Path]) -> str:
+    options = ""
+    parents = samples[0].parent.relative_to(folder).parts
+    if parents and not has(folder / parents[0], "__init__.py"):
+        options += f" -s {shlex.quote(parents[0])}"
+    if not any(file.name.startswith("test") for file in samples):
+        options += " -p '*_test.py'"
+    return options
+
+
+def _run(body: str, summary: re.Match[str], folder: RunFolder) -> TestRun:
+    first_problem = re.search(_PROBLEM, body)
+    progress = body[: first_problem.start()] if first_problem else body
+    cases = {case.id: case for case in _started_cases(progress, folder)}
+    cases |= {case.id: case for case in _failed_cases(body, folder)}
     counts = Counter(case.status for case in cases.values())
-    if len(cases) < int(summary[1]) or not cases:
-        told = {k: int(n) for k, n in re.findall(r"(\w[\w ]{0,20})=(\d{1,9})", summary[2] or "")}
-        counts[Status.SKIPPED] = told.get("skipped", 0)
-        counts[Status.XFAILED] = told.get("expected failures", 0)
-        if not problems:  # cut away, as by `tail`
-            counts[Status.FAILED] = told.get("failures", 0) + told.get("errors", 0)
-        counts[Status.PASSED] += int(summary[1]) - counts.total()
+    total = int(summary["total"])
+    if len(cases) < total or not cases:
+        told = _told_counts(summary["counts"] or "")
+        counts[Status.SKIPPED] = told["skipped"]
+        counts[Status.XFAILED] = told["expected failures"]
+        if not first_problem:  # cut away, as by `tail`
+            counts[Status.FAILED] = told["failures"] + told["errors"]
+        counts[Status.PASSED] += total - counts.total()
     return TestRun(tally("unittest", cases.values(), counts))
+
+
+def _told_counts(summary: str) -> Counter[str]:
+    pairs = re.findall(r"(\w[\w ]{0,20})=(\d{1,9})", summary)
+    return Counter({word: int(number) for word, number in pairs})
+
+
+def _headed_parts(heading: str, text: str) -> Iterator[tuple[str, str, str]]:
+    """For each heading: the test's name, its class, and the text up to the next heading."""
+    parts = re.split(heading, text)
+    return zip(parts[1::3], parts[2::3], parts[3::3], strict=True)
+
+
+def _started_cases(progress: str, folder: RunFolder) -> Iterator[Case]:
+    """The tests that -v lists. One that failed is corrected by its report further down."""
+    for name, owner, printed in _headed_parts(_STARTED, progress):
+        test = _test_id(name, owner)
+        file = _file_of(test, folder)
+        ended = re.search(_ENDED, printed)
+        if not ended:
+            yield Case(test, Status.PASSED, file=file)
+        elif ended["xfail"]:
+            yield Case(test, Status.XFAILED, file=file)
+        else:
+            yield Case(test, Status.SKIPPED, ended["reason"], file)
+
+
+def _failed_cases(body: str, folder: RunFolder) -> Iterator[Case]:
+    for name, owner, trace in _headed_parts(_PROBLEM, body):
+        test = _test_id(name, owner)
+        raised = re.findall(_RAISED, trace)
+        detail = folder.detail(raised[-1]) if raised else ""
+        never_began = owner.startswith(_NOT_LOADED) or name.startswith(("setUp", "tearDown"))
+        status = Status.ERROR if never_began else Status.FAILED
+        yield Case(test, status, detail, _file_of(test, folder))
 
 
 def _test_id(name: str, owner: str) -> str:
     if owner.startswith(_NOT_LOADED):
         return owner.split(".", 3)[-1] if owner.count(".") > 2 else name
-    return owner if owner.endswith(f".{name}") else f"{owner}.{name}"  # as before Python 3.11
+    # Before Python 3.11 the part in brackets lacks the test's own name.
+    return owner if owner.endswith(f".{name}") else f"{owner}.{name}"
 
 
-def _file(test: str, place: Place) -> str:
+def _file_of(test: str, folder: RunFolder) -> str:
     parts = test[:200].split(".")
-    modules = ("/".join(parts[:length]) + ".py" for length in range(len(parts), 0, -1))
-    paths = (folder + module for module in modules for folder in ("", "tests/", "test/"))
-    return next(map(place.file, filter(place.holds, paths)), "")
+    for length in range(len(parts), 0, -1):
+        module = "/".join(parts[:length]) + ".py"
+        for start in ("", "tests/", "test/"):
+            if folder.holds(start + module):
+                return folder.file(start + module)
+    return ""

@@ -1,26 +1,64 @@
-"""vitest's default reporter. It names only the tests that failed."""
+"""vitest. It is read from its JSON report, or from its output, which names only failed tests."""
 
 import re
+from pathlib import Path
 
 from gptodo_proof.model.suite import Case, Status
-from gptodo_proof.runners.jest import WORDS
-from gptodo_proof.runners.reading import DETAIL, Place, TestRun, counted, sections, tally
+from gptodo_proof.runners.base import QUOTED_NAME, AbsenceSigns, Tool
+from gptodo_proof.runners.javascript import NodeRunner
+from gptodo_proof.runners.output import RunFolder, TestRun, counts_in, sections, tally
 
-_SUMMARY = re.compile(
-    r"^ ++Test Files  .*+\n ++Tests  (.*+)(?:\n ++Errors  (.*+))?|^No test files found\b", re.M
+_TOOL = Tool(
+    acts="-u -w --ui watch dev init",
+    selects="-t --testNamePattern --changed --project --shard --exclude --dir",
+    valued="-c --config --reporter --outputFile --pool --environment --root --bail --mode",
 )
-_FAILURE = re.compile(r"^ FAIL  (?:\|[^|\n]++\| )?(\S++)( > .*+)?.*+(?=\n(.*+))", re.M)
+_WORDS = {
+    "passed": Status.PASSED,
+    "failed": Status.FAILED,
+    "skipped": Status.SKIPPED,
+    "todo": Status.XFAILED,
+}
+_ERROR_WORDS = {"error": Status.ERROR, "errors": Status.ERROR}
+_SUMMARY = (
+    r"(?m)^ ++Test Files  .*+\n ++Tests  (?P<tests>.*+)(?:\n ++Errors  (?P<errors>.*+))?"
+    r"|^No test files found\b"
+)
+_FAILURE = r"(?m)^ FAIL  (?:\|[^|\n]++\| )?(\S++)( > .*+)?.*+(?=\n(.*+))"
 
 
-def read(text: str, place: Place) -> list[TestRun]:
-    readings = []
-    for body, summary in sections(text, _SUMMARY):
-        cases = {}
-        for path, names, detail in _FAILURE.findall(body):
-            file, status = place.file(path), Status.FAILED if names else Status.ERROR
-            cases[file + names] = Case(file + names, status, place.portable(detail)[:DETAIL], file)
-        counts = counted(summary[1] or "", WORDS)
-        counts[Status.ERROR] = sum(case.status is Status.ERROR for case in cases.values())
-        counts += counted(summary[2] or "", {"error": Status.ERROR, "errors": Status.ERROR})
-        readings.append(TestRun(tally("vitest", cases.values(), counts)))
-    return readings
+class Vitest(NodeRunner):
+    name = "vitest"
+    commands = {"vitest": _TOOL, "vitest run": _TOOL, "vitest list": _TOOL._replace(lists="list")}
+    call_pattern = r"\bvitest\b"
+    acting_pattern = r"vitest\b[^&|;\n]{0,200} -[uw]|vitest watch"
+    config_pattern = r"vitest\.(?:config|setup)\..*"
+    test_mode_pattern = r"env\.VITEST\b"
+    output_signs = (" Test Files ", "No test files found")
+    absence_signs = AbsenceSigns(
+        not_importable=(rf"Failed to resolve import {QUOTED_NAME}", r"Failed to load url (\S+)")
+    )
+    name_filters = ("-t", "--testNamePattern")
+
+    def command_without_script(self, folder: Path) -> str:
+        program = super().command_without_script(folder)
+        return f"{program} run" if program else ""
+
+    def read_output(self, text: str, folder: RunFolder) -> list[TestRun]:
+        runs = []
+        for body, summary in sections(text, _SUMMARY):
+            cases = _failures(body, folder)
+            counts = counts_in(summary["tests"] or "", _WORDS)
+            counts[Status.ERROR] = sum(case.status is Status.ERROR for case in cases)
+            counts += counts_in(summary["errors"] or "", _ERROR_WORDS)
+            runs.append(TestRun(tally(self.name, cases, counts)))
+        return runs
+
+
+def _failures(body: str, folder: RunFolder) -> list[Case]:
+    cases = {}
+    for path, names, message in re.findall(_FAILURE, body):
+        file = folder.file(path)
+        status = Status.FAILED if names else Status.ERROR
+        cases[file + names] = Case(file + names, status, folder.detail(message), file)
+    return list(cases.values())

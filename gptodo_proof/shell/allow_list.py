@@ -7,10 +7,24 @@ from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from gptodo_proof.shell.invocation import SHELLS, every_command, inner_line, invocation
+from gptodo_proof.runners.invocation import SHELLS
+from gptodo_proof.shell.commands import (
+    assignments,
+    every_command,
+    inner_line,
+    is_harmless,
+)
 from gptodo_proof.shell.parser import ShellSyntaxError, parse, parse_or_empty
-from gptodo_proof.shell.syntax import Group, Script, Simple, Stage, Word, commands, pipelines
-from gptodo_proof.shell.variables import is_harmless
+from gptodo_proof.shell.syntax import (
+    Group,
+    Pipeline,
+    Script,
+    Simple,
+    Stage,
+    Word,
+    commands,
+    pipelines,
+)
 
 # Filters that read only their input, by the arguments that keep it so.
 _FILTERS = {
@@ -40,7 +54,9 @@ def link_out(line: str, folder: Path, root: Path) -> str:
     """The target of a `cd` that could follow a link out of `root`, or ""."""
     folders = {folder}
     for command in every_command(parse_or_empty(line)):
-        for target in command.argv[1:] if command.argv[:1] == ["cd"] else ():
+        if command.argv[:1] != ["cd"]:
+            continue
+        for target in command.argv[1:]:
             # An earlier `cd` may have been undone, so every folder so far is a possible start.
             spelt = {Path(os.path.normpath(start / target)) for start in folders}
             folders |= {path for path in spelt if path.is_relative_to(root) and os.path.isdir(path)}  # noqa: PTH112
@@ -51,16 +67,19 @@ def link_out(line: str, folder: Path, root: Path) -> str:
 
 def _is_straight(script: Script) -> bool:
     """Whether each command runs only after all before it succeeded, in the one shell."""
-    return len(script) == 1 and all(
-        pipeline.joiner != "||"
-        and not pipeline.negated
-        and all(isinstance(stage, Simple) and _is_flat(stage) for stage in pipeline.stages)
-        and (
-            len(pipeline.stages) == 1
-            or "cd" not in {s.words[0].text for s in pipeline.stages if s.words}
-        )
-        for pipeline in script[0].pipelines
-    )
+    return len(script) == 1 and all(map(_is_straight_step, script[0].pipelines))
+
+
+def _is_straight_step(pipeline: Pipeline) -> bool:
+    stages = pipeline.stages
+    if pipeline.joiner == "||" or pipeline.negated:
+        return False
+    for stage in stages:
+        if not isinstance(stage, Simple) or not _is_flat(stage):
+            return False
+        if len(stages) > 1 and stage.argv[:1] == ["cd"]:  # which moves only a subshell
+            return False
+    return True
 
 
 def _is_flat(command: Simple) -> bool:
@@ -87,14 +106,20 @@ def _escapes(text: str) -> bool:
 
 
 class _Walk:
+    """Goes through a line and yields each objection."""
+
     def __init__(self, entries: list[list[str]], cwd: str, straight: bool) -> None:
-        self.entries, self.cwd, self.straight, self.shells = entries, cwd, straight, 0
+        self.entries = entries
+        self.cwd = cwd
+        self.straight = straight
+        self.shells = 0
 
     def script(self, script: Script) -> Iterator[str]:
         for pipeline in pipelines(script):
             for index, stage in enumerate(pipeline.stages):
                 yield from self.surroundings(stage)
                 if isinstance(stage, Simple):
+                    yield from self.expansions(stage)
                     yield from self.command(stage, piped=index > 0)
 
     def surroundings(self, stage: Stage) -> Iterator[str]:
@@ -105,32 +130,33 @@ class _Walk:
                 yield f"[evidence] allow does not let output go to {redirect.target.text}"
             elif redirect.target.expands or redirect.target.obscure:
                 yield f"{redirect.target.text} cannot be checked against [evidence] allow"
-        for word in stage.all_words if isinstance(stage, Simple) else ():
+
+    def expansions(self, command: Simple) -> Iterator[str]:
+        for word in command.all_words:
             if word.obscure:
                 yield f"{word.text} cannot be checked against [evidence] allow"
             for script in word.scripts:
                 yield from self.script(script)
 
     def command(self, command: Simple, piped: bool) -> Iterator[str]:
-        if any(
-            _matches(entry, [*command.assignments, *command.words]) and "=" in entry[0]
-            for entry in self.entries
-        ):
+        if self.is_listed_with_variables(command):
             return
-        for assignment in invocation(command).assignments:
+        for assignment in assignments(command):
             if not is_harmless(assignment):
                 yield f"[evidence] allow does not let {assignment.text.partition('=')[0]} be set"
+        if command.words and not (piped and self.is_filter(command)):
+            yield from self.program(command)
+
+    def is_listed_with_variables(self, command: Simple) -> bool:
+        words = [*command.assignments, *command.words]
+        return any("=" in entry[0] and _matches(entry, words) for entry in self.entries)
+
+    def program(self, command: Simple) -> Iterator[str]:
         argv = command.argv
-        if not argv or (piped and self.is_filter(command)):
-            return
+        starts_shell = len(argv) == 3 and argv[0] in SHELLS and argv[1] == "-c"
         if argv[0] == "cd":
             yield from self.change_directory(command)
-        elif (
-            len(argv) == 3
-            and argv[0] in SHELLS
-            and argv[1] == "-c"
-            and not command.words[2].expands
-        ):
+        elif starts_shell and not command.words[2].expands:
             self.shells += 1
             if self.shells > _DEEPEST:
                 raise ShellSyntaxError("it starts too many shells")
@@ -150,6 +176,7 @@ class _Walk:
         unknown = target.startswith(("~", "-")) or re.search(r"[$`*?{\[]", target)
         if unknown or reached.startswith(("/", "../")) or reached == "..":
             yield f"`{' '.join(command.argv)}` may leave the repository"
-        # Otherwise this `cd` may fail or be undone, so assume the folder nearest to the root.
-        if self.straight or ".." in target:
-            self.cwd = reached if self.straight else ""
+        if self.straight:
+            self.cwd = reached
+        elif ".." in target:  # it may fail or be undone, so assume the folder nearest to the root
+            self.cwd = ""

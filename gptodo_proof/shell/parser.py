@@ -1,5 +1,6 @@
 """Parses the part of bash that people type on one line. `case` and functions are not part of it."""
 
+import functools
 import re
 
 from gptodo_proof.shell.syntax import Chain, Group, Pipeline, Redirect, Script, Simple, Stage, Word
@@ -22,10 +23,13 @@ class ShellSyntaxError(ValueError):
     pass
 
 
+# Many rules ask about the same line, and a parsed line is immutable.
+@functools.lru_cache(maxsize=1024)
 def parse(line: str) -> Script:
     return _Parser(line).whole()
 
 
+@functools.lru_cache(maxsize=1024)  # which remembers a line that does not parse, too
 def parse_or_empty(line: str) -> Script:
     try:
         return parse(line)

@@ -7,25 +7,31 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from gptodo_proof.model.evidence import Evidence, Kind
-from gptodo_proof.runners.classification import check_of, checks_of
-from gptodo_proof.shell.invocation import SHELLS, inner_line, invocation
+from gptodo_proof.runners.invocation import SHELLS
+from gptodo_proof.shell.commands import (
+    assignments,
+    inner_line,
+    invocation,
+    is_harmless,
+    tool_call,
+    tool_calls,
+)
 from gptodo_proof.shell.parser import parse_or_empty
 from gptodo_proof.shell.syntax import Group, Script, Simple, Stage, Word
-from gptodo_proof.shell.variables import is_harmless
 
 # Dropped like everything else, but a line that holds them is still nothing but checks.
 _DISPLAYS = ("head", "tail", "cat", "wc", "grep", "echo", "true")
-_ACTIVATE = re.compile(r"[\w./-]*bin/activate")
+_ACTIVATE = r"[\w./-]*bin/activate"
 
 
-class _Shell(NamedTuple):
+class _ShellState(NamedTuple):
     """What the earlier commands of a line have set up."""
 
     cwd: str | None = ""  # None once it cannot be known
     activate: str = ""
     exports: tuple[str, ...] = ()
 
-    def moved(self, target: Word | None) -> "_Shell":
+    def moved(self, target: Word | None) -> "_ShellState":
         if target is None or target.expands or target.text == "-" or self.cwd is None:
             return self._replace(cwd=None)
         activate = self.activate
@@ -39,23 +45,23 @@ class _Shell(NamedTuple):
 
 def checks_in(line: str) -> list[Evidence]:
     """The line's tests, builds, linters and type checkers, each as a command of its own."""
-    found = _walk(line, parse_or_empty(line), _Shell())
+    found = _walk(line, parse_or_empty(line), _ShellState())
     return list(dict.fromkeys(evidence for evidence in found if evidence))
 
 
 def is_recognised(line: str) -> bool:
     """Whether running the line as it stands would do nothing but check."""
-    found = list(_walk(line, parse_or_empty(line), _Shell()))
+    found = list(_walk(line, parse_or_empty(line), _ShellState()))
     return bool(found) and all(found)
 
 
 def runs_whole_suite(command: str) -> bool:
     """Whether it runs tests without selecting files or tests."""
-    checks = checks_of(parse_or_empty(command))
-    return any(check.kind is Kind.TESTS and not (check.selects or check.idle) for check in checks)
+    runs = [call for call in tool_calls(parse_or_empty(command)) if call.kind is Kind.TESTS]
+    return any(not call.is_partial and not call.only_lists for call in runs)
 
 
-def _walk(line: str, script: Script, shell: _Shell) -> Iterator[Evidence | None]:
+def _walk(line: str, script: Script, shell: _ShellState) -> Iterator[Evidence | None]:
     """Each check, and a None for everything that has or may have another effect."""
     for chain in script:
         if chain.background:
@@ -64,17 +70,37 @@ def _walk(line: str, script: Script, shell: _Shell) -> Iterator[Evidence | None]
             for stage in pipeline.stages:
                 if pipeline.negated or _has_effects(stage):
                     yield None
-                if isinstance(stage, Group):
-                    if stage.opener in ("(", "{"):
-                        yield from _walk(line, stage.bodies[0], shell)
-                    else:
-                        yield None
-                elif prepared := _prepared(line, stage, shell):
-                    shell = prepared
-                    if shell.cwd is None:
-                        yield None
-                elif not (stage.argv and stage.argv[0] in _DISPLAYS and not stage.assignments):
-                    yield from _command(line, stage, shell)
+                prepared = _prepared(line, stage, shell) if isinstance(stage, Simple) else None
+                if prepared is None:
+                    yield from _stage(line, stage, shell)
+                    continue
+                shell = prepared
+                if shell.cwd is None:
+                    yield None
+
+
+def _stage(line: str, stage: Stage, shell: _ShellState) -> Iterator[Evidence | None]:
+    if isinstance(stage, Group):
+        if stage.opener in ("(", "{"):
+            yield from _walk(line, stage.bodies[0], shell)
+        else:
+            yield None
+        return
+    if stage.argv and stage.argv[0] in _DISPLAYS and not stage.assignments:
+        return
+    inner = inner_line(stage)
+    if inner is None:
+        yield _evidence(line, stage, shell)
+    elif _is_plain_shell_call(stage) and parse_or_empty(inner.text):
+        yield from _walk(inner.text, parse_or_empty(inner.text), shell)
+    else:
+        yield None
+
+
+def _is_plain_shell_call(command: Simple) -> bool:
+    if command.assignments or len(command.words) != 3:
+        return False
+    return command.argv[0] in SHELLS and not command.words[2].expands
 
 
 def _has_effects(stage: Stage) -> bool:
@@ -85,7 +111,7 @@ def _has_effects(stage: Stage) -> bool:
     )
 
 
-def _prepared(line: str, command: Simple, shell: _Shell) -> _Shell | None:
+def _prepared(line: str, command: Simple, shell: _ShellState) -> _ShellState | None:
     """The shell after a `cd`, an `export` or the activation of a virtual environment."""
     name, arguments = command.argv[:1], command.words[1:]
     if command.assignments:
@@ -93,35 +119,33 @@ def _prepared(line: str, command: Simple, shell: _Shell) -> _Shell | None:
     if name in (["cd"], ["pushd"], ["popd"]):
         return shell.moved(arguments[0] if len(arguments) == 1 else None)
     if name in (["source"], ["."]) and len(arguments) == 1:
-        activates = _ACTIVATE.fullmatch(arguments[0].text[:4096])
+        activates = re.fullmatch(_ACTIVATE, arguments[0].text[:4096])
         return shell._replace(activate=arguments[0].text) if activates else None
     if name == ["export"] and arguments and all(map(is_harmless, arguments)):
         return shell._replace(exports=(*shell.exports, _spelt(line, command.words)))
     return None
 
 
-def _command(line: str, command: Simple, shell: _Shell) -> Iterator[Evidence | None]:
-    if inner := inner_line(command):
-        plain = command.argv[0] in SHELLS and len(command.words) == 3 and not command.assignments
-        script = parse_or_empty(inner.text) if plain and not inner.expands else ()
-        yield from _walk(inner.text, script, shell) if script else (None,)
-        return
-    check, called = check_of(command), invocation(command)
-    if (
-        check is None
-        or check.idle
-        or check.acts
-        or shell.cwd is None
-        or any(word.expands or word.obscure for word in command.words)
-        or any(re.search(r"\{.*,", word[:200]) for word in command.argv)
-        or any(word.startswith(("-S", "--split")) for word in called.launcher_words)
-        or not all(map(is_harmless, called.assignments))
-    ):
-        yield None
-        return
-    activation = [f"source {shlex.quote(shell.activate)}"] if shell.activate else []
-    steps = [*activation, *shell.exports, _spelt(line, (*command.assignments, *command.words))]
-    yield Evidence(check.kind, " && ".join(steps), cwd=shell.cwd)
+def _evidence(line: str, command: Simple, shell: _ShellState) -> Evidence | None:
+    call = tool_call(command)
+    if call is None or call.only_lists or call.has_side_effects:
+        return None
+    if shell.cwd is None or not _runs_as_it_reads(command):
+        return None
+    steps = [*shell.exports, _spelt(line, (*command.assignments, *command.words))]
+    if shell.activate:
+        steps.insert(0, f"source {shlex.quote(shell.activate)}")
+    return Evidence(call.kind, " && ".join(steps), cwd=shell.cwd)
+
+
+def _runs_as_it_reads(command: Simple) -> bool:
+    for word in command.words:
+        has_brace_list = re.search(r"\{.*,", word.text[:200])
+        if word.expands or word.obscure or has_brace_list:
+            return False
+    if any(word.startswith(("-S", "--split")) for word in invocation(command).launcher_words):
+        return False  # `env -S` makes a command line of one word
+    return all(map(is_harmless, assignments(command)))
 
 
 def _spelt(line: str, words: tuple[Word, ...]) -> str:

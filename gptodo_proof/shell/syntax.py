@@ -74,8 +74,9 @@ def pipelines(script: Script) -> Iterator[Pipeline]:
         for pipeline in chain.pipelines:
             yield pipeline
             for stage in pipeline.stages:
-                for body in stage.bodies if isinstance(stage, Group) else ():
-                    yield from pipelines(body)
+                if isinstance(stage, Group):
+                    for body in stage.bodies:
+                        yield from pipelines(body)
 
 
 def commands(script: Script) -> Iterator[Simple]:

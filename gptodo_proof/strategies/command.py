@@ -9,16 +9,15 @@ from gptodo_proof.model.evidence import PROJECT_KINDS, Evidence, Kind, Outcome
 from gptodo_proof.model.findings import Code, Problem
 from gptodo_proof.model.policy import Policy
 from gptodo_proof.model.suite import RED, SuiteRun
-from gptodo_proof.shell import inert
-from gptodo_proof.strategies import exit_rules, suite_rules
+from gptodo_proof.strategies import failure_rules
 from gptodo_proof.strategies.context import RunContext
+from gptodo_proof.strategies.empty_run_rules import proves_nothing
 from gptodo_proof.strategies.observation import Observation, observe
 from gptodo_proof.strategies.runs import CommandRun
 from gptodo_proof.strategies.static_rules import (
-    CANNOT_FAIL,
     EXPECTED_FAILURE,
-    hollowness,
     linked_escape,
+    predetermined,
     static_refusal,
 )
 from gptodo_proof.system.secrets import mask
@@ -42,7 +41,7 @@ def run(evidence: Evidence, context: RunContext) -> CommandRun:
     command = evidence.command or own_command(evidence.kind, folder, context.policy)
     if not command:
         return _not_started("", _no_command(evidence.kind))
-    if not evidence.command and (problem := hollowness(command, evidence)):
+    if not evidence.command and (problem := predetermined(command, evidence)):
         return _not_started(command, problem)
 
     timeout = context.timeout(evidence)
@@ -77,7 +76,7 @@ def _problem(evidence: Evidence, ran: CommandRun) -> Problem | None:
         return ran.fatal
     expected = evidence.exit_code
     if ran.tests and ran.tests.count(*RED):
-        return _failed_tests(suite_rules.failures(ran.tests), ran.exit_code, expected)
+        return _failed_tests(failure_rules.failures(ran.tests), ran.exit_code, expected)
     hidden = ran.hidden_failure
     if not hidden and evidence.kind in PROJECT_KINDS:
         hidden = ran.complaint
@@ -120,16 +119,16 @@ def _summary(command: str, seen: Observation, timeout: float, context: RunContex
         seconds=seen.run.seconds,
         output=context.excerpt(_ends(seen.run.output or seen.text.strip())),
         tests=seen.tests and _masked(seen.tests, context),
-        starts_tests=any(check.kind is Kind.TESTS for check in seen.checks),
+        starts_tests=any(call.kind is Kind.TESTS for call in seen.calls),
         fatal=cleaned(_fatal(seen, timeout)),
     )
     if ran.fatal or (ran.tests and ran.tests.count(*RED)):
         return ran
     return ran._replace(
-        hidden_failure=context.excerpt(exit_rules.swallowed_failure(seen)),
-        complaint=context.excerpt(exit_rules.complaint(seen, cited_as_check=True)),
-        missing_tool=cleaned(exit_rules.missing_tool(seen)),
-        proves_nothing=cleaned(_proves_nothing(seen)),
+        hidden_failure=context.excerpt(failure_rules.swallowed_failure(seen)),
+        complaint=context.excerpt(failure_rules.complaint(seen, cited_as_check=True)),
+        missing_tool=cleaned(failure_rules.missing_tool(seen)),
+        proves_nothing=cleaned(proves_nothing(seen)),
     )
 
 
@@ -137,15 +136,7 @@ def _fatal(seen: Observation, timeout: float) -> Problem | None:
     if seen.run.exit_code is None:
         remedy = "make it finish sooner, or raise [evidence] timeout"
         return Problem(Code.TIMEOUT, f"still running after {timeout:.4g} s", remedy)
-    return suite_rules.forgery(seen)
-
-
-def _proves_nothing(seen: Observation) -> Problem | None:
-    if seen.tests:
-        return suite_rules.hollow_run(seen, seen.tests)
-    from gptodo_proof.strategies.idle_rules import nothing_ran  # loads two more parsers
-
-    return CANNOT_FAIL if inert.only_waits(seen.script) else nothing_ran(seen)
+    return failure_rules.forgery(seen)
 
 
 def _folder(evidence: Evidence, context: RunContext) -> Path | None:

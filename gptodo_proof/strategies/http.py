@@ -8,7 +8,7 @@ from pathlib import Path
 from gptodo_proof.model.evidence import Evidence, Outcome
 from gptodo_proof.model.findings import Code, Problem
 from gptodo_proof.model.policy import Policy
-from gptodo_proof.runners import node_project
+from gptodo_proof.runners import javascript
 from gptodo_proof.runners.project_files import read_text
 from gptodo_proof.strategies.artifact import project_path
 from gptodo_proof.strategies.context import RunContext
@@ -99,10 +99,10 @@ def serve_command(folder: Path, policy: Policy) -> str:
     """`[http] serve`, else the `dev` or `start` script, else the Procfile's `web:`, else ""."""
     if policy.serve:
         return policy.serve
-    scripts = node_project.scripts(folder)
+    scripts = javascript.scripts(folder)
     for name in ("dev", "start"):
         if name in scripts:
-            return f"{node_project.manager(folder)} run {name}"
+            return f"{javascript.manager(folder)} run {name}"
     web = re.search(r"^web:(.*)", read_text(folder / "Procfile"), re.MULTILINE)
     return web[1].strip() if web else ""
 

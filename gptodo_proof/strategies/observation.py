@@ -1,135 +1,134 @@
 """Runs a shell line and gathers all that can be known about what it did."""
 
 import contextlib
-import glob
-from collections.abc import Collection
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from gptodo_proof.model.evidence import Kind
 from gptodo_proof.model.suite import RED, SuiteRun
-from gptodo_proof.runners.classification import Check, check_of, checks_of
-from gptodo_proof.runners.printed import RUNNERS, plain, read_output
-from gptodo_proof.runners.probing import NodeRun, probing
-from gptodo_proof.runners.reading import Place, TestRun, merged
-from gptodo_proof.shell import inert
-from gptodo_proof.shell.invocation import every_command, invocation
+from gptodo_proof.runners import junit
+from gptodo_proof.runners.base import Runner
+from gptodo_proof.runners.classification import ToolCall
+from gptodo_proof.runners.output import RunFolder, TestRun, merged, plain
+from gptodo_proof.runners.probing import Probe, Variable, environment, probing
+from gptodo_proof.runners.table import RUNNERS, read_output
+from gptodo_proof.shell import exit_status
+from gptodo_proof.shell.commands import every_command, invocation, tool_call, tool_calls
 from gptodo_proof.shell.parser import parse_or_empty
+from gptodo_proof.shell.rewriting import HIDDEN_OUTPUT, LineRewriter, PartExit
 from gptodo_proof.shell.syntax import Group, Script, Simple, pipelines
-from gptodo_proof.shell.watching import HIDDEN_OUTPUT, Watched, Watcher
 from gptodo_proof.strategies.context import RunContext
 from gptodo_proof.system import process
 
-# These print one summary for each invocation; any other is that of a run inside a test.
-_ONE_SUMMARY = ("pytest", "unittest", "node", "jest", "vitest", "mocha")
-_LOOPS = ("for", "while", "until")
-_Stamps = dict[Path, tuple[int, int, int]]
 
-
-@dataclass(frozen=True)
-class Observation:
+class Observation(NamedTuple):
     command: str
     script: Script
-    checks: list[Check]
-    place: Place
+    calls: list[ToolCall]
+    folder: RunFolder
     run: process.ProcessResult
     text: str  # all the output, hidden or not, without colours
-    watches_checks: bool
-    statuses: list[tuple[Watched, int]]  # the exit codes of parts of the line
-    runner_exits: dict[str, int | None]  # the last of each Node runner, however it was started
-    readings: list[TestRun]
+    notes_checks: bool  # the line holds a check whose exit code would be noted
+    exits: list[PartExit]
+    runner_exits: dict[str, int | None]  # the last of each runner, however it was started
+    test_runs: list[TestRun]
     tests: SuiteRun | None  # None if no outcomes could be read
 
 
-def observe(command: str, folder: Path, timeout: float, context: RunContext) -> Observation:
-    script, stale = parse_or_empty(command), _junit_stamps(context)
+def observe(command: str, cwd: Path, timeout: float, context: RunContext) -> Observation:
+    script = parse_or_empty(command)
     direct = _direct_runners(script)
-    with (
-        probing(context, may_test_go=direct is None or "go" in direct) as probe,
-        context.progress(command),
-    ):
-        watcher = Watcher(probe.folder, context.itemise, probe.additions)
-        run = process.run(watcher.rewrite(command), cwd=folder, timeout=timeout, env=probe.env)
-        shown, hidden = plain(run.output), _head_and_tail(probe.folder / HIDDEN_OUTPUT)
-        statuses, node_runs = watcher.statuses(), probe.node_runs()
-        probed = {"pytest": probe.pytest_runs()} | _by_runner(node_runs)
-    place = Place(context.root.resolve(), _runner_folder(script, folder))
-    readings = _readings(direct, probed, (hidden, shown), place)
-    readings += _junit(context, stale, readings, place)
-    ran = [reading.suite for reading in readings if not reading.listed]
+    folder = RunFolder(context.root.resolve(), _runner_folder(script, cwd))
+    old_reports = set(junit.report_files(context.root, context.policy.junit))
+    with probing(context.root, context.itemise) as probe, context.progress(command):
+        variables = _prepare_runners(probe, direct)
+        additions = {it.name: it.separator + it.value for it in variables if it.insist}
+        rewriter = LineRewriter(probe.folder, context.itemise, additions)
+        env = environment(variables, context.env)
+        run = process.run(rewriter.rewrite(command), cwd=cwd, timeout=timeout, env=env)
+        shown = plain(run.output)
+        hidden = _head_and_tail(probe.folder / HIDDEN_OUTPUT)
+        exits = rewriter.exits()
+        runner_exits = {runner.name: runner.last_exit_code(probe) for runner in RUNNERS}
+        test_runs = _test_runs(direct, probe, (hidden, shown), folder)
+    test_runs += _junit_runs(context, old_reports, test_runs, folder)
+    suites = [test_run.suite for test_run in test_runs if not test_run.listed]
     return Observation(
         command=command,
         script=script,
-        checks=checks_of(script),
-        place=place,
+        calls=tool_calls(script),
+        folder=folder,
         run=run,
         text=shown + hidden if hidden.strip() else shown,
-        watches_checks=any(watched.is_check for watched in watcher.watched),
-        statuses=statuses,
-        runner_exits={node_run.runner: node_run.exit_code for node_run in node_runs},
-        readings=readings,
-        tests=merged(ran) if ran else None,
+        notes_checks=any(part.is_check for part in rewriter.parts),
+        exits=exits,
+        runner_exits=runner_exits,
+        test_runs=test_runs,
+        tests=merged(suites) if suites else None,
     )
 
 
-def _readings(
-    direct: list[str] | None,
-    probed: dict[str, list[TestRun]],
-    outputs: tuple[str, ...],
-    place: Place,
+def _prepare_runners(probe: Probe, direct: list[Runner] | None) -> list[Variable]:
+    variables = []
+    for runner in RUNNERS:
+        variables += runner.prepare(probe, may_start=direct is None or runner in direct)
+    return variables
+
+
+def _test_runs(
+    direct: list[Runner] | None, probe: Probe, outputs: tuple[str, ...], folder: RunFolder
 ) -> list[TestRun]:
     """For each runner, what our probe in it saw; failing that, what it printed."""
-    readings = []
-    for runner in RUNNERS if direct is None else dict.fromkeys(direct):
-        printed = (read_output(text, place, [runner]) for text in outputs)
-        found = probed.get(runner) or next(filter(None, printed), [])
-        if direct and runner in _ONE_SUMMARY and not probed.get(runner):
-            found = found[-direct.count(runner) :]
-        readings += found
-    return readings
+    candidates = RUNNERS if direct is None else tuple(dict.fromkeys(direct))
+    test_runs = []
+    for runner in candidates:
+        found = runner.read_probe(probe)
+        if not found:
+            printed = (read_output(text, folder, [runner]) for text in outputs)
+            found = next(filter(None, printed), [])
+            if direct and runner.prints_one_summary:
+                found = found[-direct.count(runner) :]
+        test_runs += found
+    return test_runs
 
 
-def _direct_runners(script: Script) -> list[str] | None:
-    """The runners that the line starts, once each; None if it may start others, or repeat them."""
-    stages = (stage for pipeline in pipelines(script) for stage in pipeline.stages)
-    if not script or any(isinstance(s, Group) and s.opener in _LOOPS for s in stages):
+def _direct_runners(script: Script) -> list[Runner] | None:
+    """The runner of each call in the line; None if it may start others, or repeat them."""
+    if not script or _has_loop(script) or any(map(_may_hide_runner, every_command(script))):
         return None
-    runners = []
-    for command in every_command(script):
-        if any(word.scripts for word in command.all_words):
-            return None
-        if check := check_of(command):
-            if check.targets or (check.kind is Kind.TESTS and not check.runner):
-                return None
-            runners += [check.runner] if check.runner and not check.idle else []
-        elif not _starts_nothing(command):
-            return None
-    return runners
+    return [call.runner for call in tool_calls(script) if call.runner and not call.only_lists]
+
+
+def _has_loop(script: Script) -> bool:
+    for pipeline in pipelines(script):
+        for stage in pipeline.stages:
+            if isinstance(stage, Group) and stage.opener in ("for", "while", "until"):
+                return True
+    return False
+
+
+def _may_hide_runner(command: Simple) -> bool:
+    if any(word.scripts for word in command.all_words):
+        return True
+    call = tool_call(command)
+    if call is None:
+        return not _starts_nothing(command)
+    return bool(call.targets) or (call.kind is Kind.TESTS and call.runner is None)
 
 
 def _starts_nothing(command: Simple) -> bool:
     compares = invocation(command).program in ("grep", "test", "[", "[[", "exit", "false")
-    return compares or inert.always_succeeds(command) or inert.is_filter(command)
+    return compares or exit_status.always_succeeds(command) or exit_status.is_filter(command)
 
 
 def _runner_folder(script: Script, folder: Path) -> Path:
     """Where the first check runs, since the paths that it prints start from there."""
     for command in every_command(script):
-        if check_of(command):
+        if tool_call(command):
             break
         if len(command.argv) == 2 and command.argv[0] == "cd" and not command.words[1].expands:
             folder = folder / command.argv[1]
     return folder
-
-
-def _by_runner(runs: list[NodeRun]) -> dict[str, list[TestRun]]:
-    """Leaves out a runner unless each of its runs wrote a report."""
-    readings: dict[str, list[TestRun]] = {}
-    unreported = {run.runner for run in runs if run.reading is None}
-    for run in runs:
-        if run.reading and run.runner not in unreported:
-            readings.setdefault(run.runner, []).append(run.reading)
-    return readings
 
 
 def _head_and_tail(file: Path) -> str:
@@ -141,25 +140,14 @@ def _head_and_tail(file: Path) -> str:
     return plain(kept.decode(errors="replace"))
 
 
-def _junit_stamps(context: RunContext) -> _Stamps:
-    stamps = {}
-    names = glob.glob(context.policy.junit, root_dir=context.root, recursive=True)  # noqa: PTH207
-    for file in sorted(context.root / name for name in names):
-        with contextlib.suppress(OSError):
-            status = file.stat()
-            stamps[file] = (status.st_mtime_ns, status.st_size, status.st_ino)
-    return stamps
-
-
-def _junit(
-    context: RunContext, stale: _Stamps, others: Collection[TestRun], place: Place
+def _junit_runs(
+    context: RunContext, old: set[junit.ReportFile], others: list[TestRun], folder: RunFolder
 ) -> list[TestRun]:
-    fresh = [file for file, stamp in _junit_stamps(context).items() if stale.get(file) != stamp]
-    if not fresh:
+    reports = junit.report_files(context.root, context.policy.junit)
+    written = [report.path for report in reports if report not in old]
+    if not written:
         return []
-    from gptodo_proof.runners import junit
-
-    report = junit.read(fresh, place)
+    report = junit.read(written, folder)
     # It usually repeats what a runner has told us, so it is added only when it knows worse.
-    news = report.suite.count(*RED) and not any(other.suite.count(*RED) for other in others)
-    return [report] if news or not others else []
+    knows_worse = report.suite.count(*RED) and not any(run.suite.count(*RED) for run in others)
+    return [report] if knows_worse or not others else []

@@ -5,9 +5,12 @@ from pathlib import Path
 from gptodo_proof.model.evidence import SHELL_KINDS, Evidence, Kind, Outcome
 from gptodo_proof.model.findings import Code, Problem
 from gptodo_proof.model.policy import Policy
-from gptodo_proof.runners.classification import check_of, checks_of
-from gptodo_proof.shell import inert
-from gptodo_proof.shell.invocation import inner_line
+from gptodo_proof.shell import exit_status
+from gptodo_proof.shell.commands import (
+    inner_line,
+    tool_call,
+    tool_calls,
+)
 from gptodo_proof.shell.parser import ShellSyntaxError, parse, parse_or_empty
 from gptodo_proof.shell.syntax import Group, Pipeline, Script, Simple
 from gptodo_proof.strategies.context import RunContext
@@ -35,7 +38,7 @@ def static_refusal(evidence: Evidence, policy: Policy) -> Outcome | None:
     """None if the evidence may run. An empty command is the project's own, which is allowed."""
     if evidence.kind not in SHELL_KINDS:
         return None
-    found = _not_allowed(evidence, policy) or hollowness(evidence.command, evidence)
+    found = _not_allowed(evidence, policy) or predetermined(evidence.command, evidence)
     if found is None:
         return None
     masked = found._replace(message=mask(found.message))
@@ -62,42 +65,50 @@ def linked_escape(evidence: Evidence, folder: Path, context: RunContext) -> Prob
     from gptodo_proof.shell.allow_list import link_out
 
     link = link_out(evidence.command, folder, context.root.resolve())
-    return (
-        Problem(Code.NOT_ALLOWED, f"`cd {link}` leaves the repository", _STAY_ALLOWED)
-        if link
-        else None
-    )
+    if not link:
+        return None
+    return Problem(Code.NOT_ALLOWED, f"`cd {link}` leaves the repository", _STAY_ALLOWED)
 
 
-def hollowness(command: str, evidence: Evidence) -> Problem | None:
+def predetermined(command: str, evidence: Evidence) -> Problem | None:
+    """Why the result is settled before the command runs, if it is."""
     if "\0" in command:
-        return Problem(
-            Code.BAD_EVIDENCE, "the command holds a NUL character", "correct the command"
-        )
+        reason = "the command holds a NUL character"
+        return Problem(Code.BAD_EVIDENCE, reason, "correct the command")
     if not command:
         return EXPECTED_FAILURE if evidence.exit_code else None
     try:
         script = parse(command)
     except ShellSyntaxError:
         return None  # the shell knows more syntax than we do, and has the last word
+    return _predetermined_script(script, evidence) if script else CANNOT_FAIL
+
+
+def _predetermined_script(script: Script, evidence: Evidence) -> Problem | None:
+    last = script[-1].pipelines[-1]
     # A `!` elsewhere may be a retry or an error handler; a failure there is caught as it runs.
-    if script and (last := script[-1].pipelines[-1]).negated and _is_check(last):
+    if last.negated and _is_check(last):
         return EXPECTED_FAILURE
-    if evidence.exit_code and script:
+    if evidence.exit_code:
         return _unearned_exit(script, evidence.kind)
-    if not inert.can_fail(script):
+    if not exit_status.can_fail(script):
         return CANNOT_FAIL
-    checks = checks_of(script)
-    deciding = inert.real_chains(script)
-    lists = checks and all(check.idle for check in checks) and deciding
-    return ONLY_LISTS if lists and _is_check(deciding[-1].pipelines[-1]) else None
+    return ONLY_LISTS if _only_lists(script) else None
+
+
+def _only_lists(script: Script) -> bool:
+    calls = tool_calls(script)
+    if not calls or not all(call.only_lists for call in calls):
+        return False
+    working = exit_status.working_chains(script)
+    return bool(working) and _is_check(working[-1].pipelines[-1])
 
 
 def _unearned_exit(script: Script, kind: Kind) -> Problem | None:
     """Why a non-zero exit code that is expected would prove nothing."""
     last = script[-1].pipelines[-1]
-    stage = inert.producer(last)
-    if inert.always_fails(stage) and len(script[-1].pipelines) == 1:
+    stage = exit_status.producer(last)
+    if exit_status.always_fails(stage) and len(script[-1].pipelines) == 1:
         return CANNOT_FAIL
     searches = isinstance(stage, Simple) and not {"grep", "rg"}.isdisjoint(stage.argv[:2])
     if _is_check(last) or (kind is not Kind.COMMAND and not searches):
@@ -107,11 +118,11 @@ def _unearned_exit(script: Script, kind: Kind) -> Problem | None:
 
 def _is_check(pipeline: Pipeline) -> bool:
     """Whether a recognised check gives the pipeline its exit code."""
-    stage = inert.producer(pipeline)
+    stage = exit_status.producer(pipeline)
     if isinstance(stage, Group):
         body = stage.bodies[-1]
     elif inner := inner_line(stage):
         body = parse_or_empty(inner.text)
     else:
-        return check_of(stage) is not None
+        return tool_call(stage) is not None
     return bool(body) and _is_check(body[-1].pipelines[-1])

@@ -6,11 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gptodo_proof.model.suite import Case, Status
-from gptodo_proof.runners import jest_json, pytest_events
-from gptodo_proof.runners.printed import plain, read_output
-from gptodo_proof.runners.reading import Place, merged, tally
+from gptodo_proof.runners import jest_json
+from gptodo_proof.runners.output import RunFolder, merged, plain, tally
+from gptodo_proof.runners.pytest import LoggedSession as pytest_events
+from gptodo_proof.runners.table import read_output
 
-PLACE = Place(Path("/project"), Path("/project/sub"))
+PLACE = RunFolder(Path("/project"), Path("/project/sub"))
 FRAGMENTS = [
     "=== test session starts ===",
     "a.py .Fs [100%]",

@@ -2,7 +2,7 @@ import pytest
 
 from gptodo_proof.model.evidence import Evidence, Kind
 from gptodo_proof.model.policy import Policy
-from gptodo_proof.strategies.command import static_refusal
+from gptodo_proof.strategies.static_rules import static_refusal
 from judging import code_of
 
 POLICY = Policy(

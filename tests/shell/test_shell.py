@@ -10,8 +10,8 @@ from gptodo_proof.model.evidence import Evidence, Kind
 from gptodo_proof.model.policy import Policy
 from gptodo_proof.shell.parser import ShellSyntaxError, parse
 from gptodo_proof.shell.recognition import checks_in, is_recognised, runs_whole_suite
+from gptodo_proof.shell.rewriting import LineRewriter
 from gptodo_proof.shell.syntax import commands
-from gptodo_proof.shell.watching import Watcher
 from gptodo_proof.strategies.static_rules import static_refusal
 
 TOKENS = (
@@ -94,6 +94,6 @@ def test_watching_a_line_keeps_its_exit_code(tmp_path_factory, line):
             stdin=subprocess.DEVNULL,
             capture_output=True,
         ).returncode
-        for text in (line, Watcher(folder, itemise=False, additions={}).rewrite(line))
+        for text in (line, LineRewriter(folder, itemise=False, additions={}).rewrite(line))
     ]
     assert exits[0] == exits[1] or 141 in exits  # a writer may or may not meet a closed pipe

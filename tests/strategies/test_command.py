@@ -8,8 +8,9 @@ import pytest
 from gptodo_proof.model.evidence import Evidence, Kind
 from gptodo_proof.model.policy import Policy
 from gptodo_proof.model.verdict import Verdict
-from gptodo_proof.strategies.command import judge, static_refusal
+from gptodo_proof.strategies.command import judge
 from gptodo_proof.strategies.context import RunContext
+from gptodo_proof.strategies.static_rules import static_refusal
 from gptodo_proof.system.git import Repo
 from judging import code_of, judged
 

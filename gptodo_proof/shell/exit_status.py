@@ -3,25 +3,36 @@
 import re
 
 from gptodo_proof.runners import tools
-from gptodo_proof.runners.classification import check_of
-from gptodo_proof.shell.invocation import SHELLS, every_command, inner_line, invocation
+from gptodo_proof.runners.invocation import SHELLS, Invocation
+from gptodo_proof.shell.commands import (
+    every_command,
+    inner_line,
+    invocation,
+    tool_call,
+)
 from gptodo_proof.shell.parser import parse_or_empty
 from gptodo_proof.shell.syntax import Chain, Group, Pipeline, Script, Simple, Stage
 
 # They show or reshape what they are piped, and exit 0 whatever it says.
 _FILTERS = "head tail cat tee less more wc sort uniq cut tr nl column fold tac sed awk"
-_IDLE = (
+_ALWAYS_SUCCEED = (
     "true : echo printf cd pushd popd pwd date whoami id hostname uname env export unset set"
-    " clear shift source . trap"
+    " clear shift trap"
 )
 # After a check, these report or tidy up, and their success hides its failure.
 _CLOSING = "cat head tail ls wc rm rmdir kill pkill wait sleep deactivate touch"
-_TRIVIAL_PROGRAM = re.compile(
+_TRIVIAL_PROGRAM = (
     r"""(?:(?:pass|import sys|assert True|(?:sys\.|process\.)?exit\(0?\)"""
     r"""|(?:print|console\.log)\((?:'[^']*+'|"[^"]*+"|\d*+)\))[; \n]*+)*+"""
 )
-_PROGRAMS = {"python", *SHELLS, *tools.TASK_RUNNERS, *tools.PACKAGE_MANAGERS, "git", "uv"} | {
-    name.partition(" ")[0] for name in tools.TOOLS
+_PROGRAMS = {
+    "python",
+    "git",
+    "uv",
+    *SHELLS,
+    *tools.TASK_RUNNERS,
+    *tools.PACKAGE_MANAGERS,
+    *tools.TOOL_PROGRAMS,
 }
 
 
@@ -29,10 +40,9 @@ def is_filter(stage: Stage) -> bool:
     if not isinstance(stage, Simple):
         return False
     called = invocation(stage)
-    decides = called.program in ("awk", "sed") and re.search(
-        r"exit|[qQ] ?\d", str(called.arguments)
-    )
-    return called.program in _FILTERS.split() and not decides
+    if called.program in ("awk", "sed"):
+        return not re.search(r"exit|[qQ] ?\d", str(called.arguments))
+    return called.program in _FILTERS.split()
 
 
 def producer(pipeline: Pipeline) -> Stage:
@@ -50,24 +60,38 @@ def always_succeeds(command: Simple) -> bool:
         return arguments[:1] in (("true",), (":",))
     if program in ("test", "[", "[["):
         return _is_tautology([word for word in arguments if word not in ("]", "]]")])
-    if program in ("python", "node") and len(arguments) == 2 and arguments[0] in ("-c", "-e"):
-        return bool(_TRIVIAL_PROGRAM.fullmatch(arguments[1]))
-    asks_about = program in _PROGRAMS and (
-        arguments in (("-V",), ("version",)) or not {"--version", "--help"}.isdisjoint(arguments)
-    )
-    return (
-        program in _IDLE.split()
-        and not (program in ("source", ".") and not "".join(arguments).endswith("activate"))
-    ) or (
-        (program == "exit" and arguments == ("0",))
-        or (
-            program in ("ls", "wait")
-            and all(word.startswith(("-", ".")) and len(word) < 5 for word in arguments)
-        )
-        or (program == "git" and arguments[:1] in (("status",), ("log",)))
-        or ("--exit-zero" in arguments and check_of(command) is not None)
-        or asks_about
-    )
+    if _runs_inline_code(called):
+        return bool(re.fullmatch(_TRIVIAL_PROGRAM, arguments[1]))
+    return _does_no_checking(called) or _asks_about_itself(called) or _ignores_failure(command)
+
+
+def _runs_inline_code(called: Invocation) -> bool:
+    is_interpreter = called.program in ("python", "node")
+    return is_interpreter and len(called.arguments) == 2 and called.arguments[0] in ("-c", "-e")
+
+
+def _does_no_checking(called: Invocation) -> bool:
+    program, arguments = called.program, called.arguments
+    if program in ("source", "."):
+        return "".join(arguments).endswith("activate")
+    if program == "exit":
+        return arguments == ("0",)
+    if program in ("ls", "wait"):  # given a name, they fail if it is not there
+        return all(word.startswith(("-", ".")) and len(word) < 5 for word in arguments)
+    if program == "git":
+        return arguments[:1] in (("status",), ("log",))
+    return program in _ALWAYS_SUCCEED.split()
+
+
+def _asks_about_itself(called: Invocation) -> bool:
+    if called.program not in _PROGRAMS:
+        return False
+    has_long_flag = "--version" in called.arguments or "--help" in called.arguments
+    return has_long_flag or called.arguments in (("-V",), ("version",))
+
+
+def _ignores_failure(command: Simple) -> bool:
+    return "--exit-zero" in invocation(command).arguments and tool_call(command) is not None
 
 
 def _is_tautology(words: list[str]) -> bool:
@@ -85,7 +109,7 @@ def always_fails(stage: Stage) -> bool:
 
 
 def can_fail(script: Script) -> bool:
-    """Whether anything in it could be refused. What `; echo` hides is watched, so it counts."""
+    """Whether anything in it could be refused. What `; echo` hides is noted, so it counts."""
     stops_early = False
     for index, chain in enumerate(script):
         argv = _sole_argv(chain)
@@ -115,7 +139,7 @@ def chain_can_fail(chain: Chain) -> bool:
 
 
 def _pipeline_can_fail(pipeline: Pipeline) -> bool:
-    stage, first = producer(pipeline), pipeline.stages[0]
+    stage = producer(pipeline)
     if pipeline.negated:
         return not always_fails(stage)
     if isinstance(stage, Group):
@@ -123,13 +147,14 @@ def _pipeline_can_fail(pipeline: Pipeline) -> bool:
     if inner := inner_line(stage):
         script = parse_or_empty(inner.text)
         return can_fail(script) if script else bool(inner.text.strip())
-    echoes = isinstance(first, Simple) and first.argv[:1] == ["echo"]
-    if echoes and stage.argv[:1] == ["grep"] and len(pipeline.stages) == 2:
+    first = pipeline.stages[0]
+    greps_first_stage = stage.argv[:1] == ["grep"] and len(pipeline.stages) == 2
+    if greps_first_stage and isinstance(first, Simple) and first.argv[:1] == ["echo"]:
         return any(word.expands for word in first.words)
     return not always_succeeds(stage)
 
 
-def real_chains(script: Script) -> Script:
+def working_chains(script: Script) -> Script:
     """Without those that merely report or tidy up. The last one left gives the verdict."""
     return tuple(chain for chain in script if not _only_closes(chain))
 
@@ -143,7 +168,7 @@ def _only_closes(chain: Chain) -> bool:
 
 def only_waits(script: Script) -> bool:
     """Whether a line that has succeeded did nothing but wait, print and leave."""
-    idle = [
+    waits = [
         always_succeeds(c) or c.argv[:1] in (["sleep"], ["exit"]) for c in every_command(script)
     ]
-    return bool(idle) and all(idle)
+    return bool(waits) and all(waits)

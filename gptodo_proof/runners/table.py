@@ -1,0 +1,130 @@
+"""The table of test runners, and the questions that are put to all of them at once."""
+
+import re
+from collections.abc import Callable, Collection, Iterable
+from pathlib import PurePosixPath
+
+from gptodo_proof.runners import cargo, go, jest, mocha, node, pytest, unittest, vitest
+from gptodo_proof.runners.base import AbsenceSigns, Runner
+from gptodo_proof.runners.output import RunFolder, TestRun
+from gptodo_proof.store.layout import matcher
+
+# Where a project could use several, detection takes the first.
+RUNNERS: tuple[Runner, ...] = (
+    unittest.Unittest(),
+    pytest.Pytest(),
+    vitest.Vitest(),
+    jest.Jest(),
+    mocha.Mocha(),
+    node.NodeTest(),
+    cargo.Cargo(),
+    go.Go(),
+)
+
+# These add what holds in every language, and for the tools that have no file of their own.
+_TEST_PATHS = (
+    *("test/", "tests/", "/testing/", "e2e/", "testdata/", "test[-_]data/", "*.golden"),
+    *("test_*.*", "test-*.*", "test.*", "*_test.*", "*-test.*"),
+    *("*_spec.rb", "*Test.java", "*Tests.cs"),
+)
+_CONFIG_FILES = r"tox\.ini|noxfile\.py|phpunit\.xml.*|\.rspec"
+_CALLS = r"\bnpm test\b"
+_ABSENCE_SIGNS = AbsenceSigns(
+    never_ran=("cannot find symbol", "No rule to make target", r"No such (?:option|command)"),
+    not_there=(r"undefined method [`'](\w+)",),
+)
+
+# Inside a Python package, a module in one of these is the product's own.
+_AMBIGUOUS_FOLDERS = ("spec/", "specs/", "fixtures/", "golden/")
+
+
+def any_of(patterns: Iterable[str]) -> str:
+    """One pattern that matches what any of these does. Empty ones are left out."""
+    return "|".join(dict.fromkeys(filter(None, patterns)))
+
+
+def runner_named(name: str) -> Runner | None:
+    return next((runner for runner in RUNNERS if runner.name == name), None)
+
+
+def runner_of_file(path: str) -> Runner | None:
+    """A runner that knows the language of the file."""
+    return next((runner for runner in RUNNERS if path.endswith(runner.suffixes)), None)
+
+
+def read_output(text: str, folder: RunFolder, runners: Iterable[Runner] = RUNNERS) -> list[TestRun]:
+    """Every run that `plain` text reports, for each runner in the order printed."""
+    runs = []
+    for runner in runners:
+        if any(sign in text for sign in runner.output_signs):
+            runs += runner.read_output(text, folder)
+    return runs
+
+
+def is_test_path(path: str, files: Collection[str], configured: tuple[str, ...]) -> bool:
+    """Whether it is a test, or a test's data or helper, among the project's `files`.
+
+    `configured` is [snapshot] test_paths, which adds patterns, or with `!` takes paths away.
+    """
+    patterns = [*_TEST_PATHS]
+    for runner in RUNNERS:
+        patterns += runner.test_paths
+    if not _is_in_python_package(path, files):
+        patterns += _AMBIGUOUS_FOLDERS
+    return matcher((*dict.fromkeys(patterns), *configured))(path)
+
+
+def _is_in_python_package(path: str, files: Collection[str]) -> bool:
+    outer_folders = PurePosixPath(path).parents[1:]
+    return path.endswith(".py") and any(f"{at}/__init__.py" in files for at in outer_folders)
+
+
+def is_test_script(name: str) -> bool:
+    """Whether a file of this name is a test file that can be run by itself."""
+    return bool(re.fullmatch(any_of(runner.test_file_pattern for runner in RUNNERS), name))
+
+
+def is_config_file(path: str) -> bool:
+    """Whether the file does nothing but configure how tests are run."""
+    pattern = any_of([_CONFIG_FILES, *(runner.config_pattern for runner in RUNNERS)])
+    return bool(re.fullmatch(pattern, PurePosixPath(path).name))
+
+
+def settings_in(path: str, text_of: Callable[[str], str]) -> list[object]:
+    """What a file that holds other things too says about running tests. Only fit to compare."""
+    name = PurePosixPath(path).name
+    settings = []
+    for runner in RUNNERS:
+        if name not in runner.shared_config:
+            continue
+        try:
+            settings.append(runner.shared_config[name](text_of(path)))
+        except (ValueError, AttributeError):  # malformed, or not there
+            settings.append(None)
+    return settings
+
+
+def runner_calls(script: str) -> list[str]:
+    """The lines of a script that start a test runner, each with its continuation lines."""
+    call = any_of([_CALLS, *(runner.call_pattern for runner in RUNNERS)])
+    return re.findall(rf"(?m)^.*(?:{call}).*(?:(?<=\\)\n.*)*", script)
+
+
+def is_outcome_hook(path: str, line: str) -> bool:
+    """Whether this line of a file begins a hook that can decide what becomes of a test."""
+    runners = (runner for runner in RUNNERS if path.endswith(runner.suffixes))
+    pattern = any_of(runner.outcome_hook_pattern for runner in runners)
+    return bool(pattern and re.match(pattern, line))
+
+
+def asks_for_test_mode(line: str) -> bool:
+    """Whether a line of source asks whether a test runner is running it."""
+    return bool(re.search(any_of(runner.test_mode_pattern for runner in RUNNERS), line))
+
+
+def absence_pattern(kind: Callable[[AbsenceSigns], tuple[str, ...]]) -> str:
+    """One kind of sign, from every runner: a failure's text does not say where it came from."""
+    patterns = [*kind(_ABSENCE_SIGNS)]
+    for runner in RUNNERS:
+        patterns += kind(runner.absence_signs)
+    return any_of(patterns)
