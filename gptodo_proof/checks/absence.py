@@ -4,29 +4,16 @@ import re
 from pathlib import PurePosixPath
 
 from gptodo_proof.checks.diff import Diff, mentions
+from gptodo_proof.runners.table import absence_pattern
 
 PLACEHOLDER_ERROR = "is absent from the old code"
 
 # The test never got to exercise anything.
-_NEVER_RAN = re.compile(
-    rf"{PLACEHOLDER_ERROR}|\[build failed\]|\[setup failed\]|\bundefined: |error\[E\d+\]"
-    r"|could not compile|cannot find symbol|No rule to make target|Missing script|error TS\d+"
-    r"|'undefined'\s+(?:[!=]==?|\+)\s+'function'|unrecognized arguments|invalid choice"
-    r"|No such (?:option|command)"
-)
-_QUOTED = r"['\"`]([^'\"`\n]{1,300})['\"`]"
+_NEVER_RAN = re.compile(f"{PLACEHOLDER_ERROR}|{absence_pattern(lambda signs: signs.never_ran)}")
 # Absence if it is the test that asks for the name. If the source does, the source has a bug.
-_NOT_IMPORTABLE = re.compile(
-    rf"(?:cannot import name|No module named|module '[\w.]+' has no attribute|Cannot find module"
-    rf"|does not have the attribute|does not provide an export named|Named export"
-    rf"|Failed to resolve import|hasattr\(.{{0,300}}?,) {_QUOTED}|Failed to load url (\S+)"
-)
+_NOT_IMPORTABLE = re.compile(absence_pattern(lambda signs: signs.not_importable))
 # Also a common way for a real bug to show, so the name must be one that the work brought in.
-_NOT_THERE = re.compile(
-    rf"(?:has no attribute|unexpected keyword argument|NameError: name) {_QUOTED}"
-    r"|(\w{1,100})\)? is not (?:a function|a constructor|defined)|undefined method [`'](\w+)"
-    r"|(\w{1,100})\(\) takes .{1,40} but \d+ (?:were|was) given"
-)
+_NOT_THERE = re.compile(absence_pattern(lambda signs: signs.not_there))
 _NO_FILE = re.compile(r"No such file or directory|ENOENT|can't open file", re.IGNORECASE)
 
 

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from gptodo_proof.checks import roles
 from gptodo_proof.model.evidence import Outcome
+from gptodo_proof.runners.table import holds_outcome_hook, is_test_path
 from gptodo_proof.store import layout
 from gptodo_proof.strategies.executor import Executor
 from gptodo_proof.system.listing import Listing, differences
@@ -81,7 +82,7 @@ class Diff:
         return sorted(tests), [path for path in programs if path not in tests]
 
     def _is_test_by_name(self, path: str) -> bool:
-        return roles.is_test(path, self.new.listing, self.executor.code.policy.test_paths)
+        return is_test_path(path, self.new.listing, self.executor.code.policy.test_paths)
 
     def _is_test(self, path: str) -> bool:
         if roles.is_declared_source(path, self.executor.code.policy.test_paths):
@@ -97,7 +98,7 @@ class Diff:
         return not all(map(self._is_test_by_name, programs))
 
     def gained_outcome_hook(self, path: str) -> bool:
-        return path.endswith(".py") and any(map(roles.OUTCOME_HOOK.match, self.added_lines(path)))
+        return holds_outcome_hook(path, self.added_lines)
 
 
 def mentions(text: str, name: str) -> bool:

@@ -1,26 +1,16 @@
 """One side's code with the other side's tests."""
 
-import contextlib
-import json
 import re
-import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import PurePosixPath
 
 from gptodo_proof.checks.diff import Diff, Side
+from gptodo_proof.runners.table import is_config_file, runner_calls, settings_in
 from gptodo_proof.system.git import Repo
 from gptodo_proof.system.listing import FILE, Listing, TreeEntry
 from gptodo_proof.text.python_source import with_doctests_of
 
-_RUNNER_FILE = re.compile(
-    r"\.?pytest\.(?:ini|toml)|tox\.ini|noxfile\.py|\.mocharc\..*|(?:jest|vitest)\.(?:config|setup)\..*"
-    r"|setupTests\..*|phpunit\.xml.*|\.rspec"
-)
 _SCRIPT = re.compile(r"(?:\.sh|\.mk|[Mm]akefile|[Jj]ustfile|(?:^|/)(?:scripts?|bin)/[\w-]+)$")
-_RUNNER_CALL = re.compile(
-    r"(?m)^.*(?:\b(?:pytest|unittest|jest|vitest|mocha|(?:go|cargo|npm) test)\b|node --test).*"
-    r"(?:(?<=\\)\n.*)*"
-)
 _RUST_TESTS = re.compile(r"^#\[cfg\(test\)\]\s*mod \w+ \{", re.MULTILINE)
 
 
@@ -62,7 +52,7 @@ def starters(command: str, diff: Diff) -> list[str]:
     """The changed scripts and Makefiles through which `command` may start a test runner."""
 
     def calls(path: str, side: Side) -> list[str]:
-        return _RUNNER_CALL.findall(side.text(path))
+        return runner_calls(side.text(path))
 
     scripts = filter(_SCRIPT.search, diff.changed_sources)
     named = named_files(command.replace("make ", "Makefile "), "", diff.changed)
@@ -78,19 +68,7 @@ def named_files(command: str, cwd: str, paths: Iterable[str]) -> list[str]:
 
 def _settings(path: str, side: Side) -> object:
     """What a file says about running tests. Some hold other things too, even the fix."""
-    name = PurePosixPath(path).name
-    if _RUNNER_FILE.fullmatch(name):
-        return side.listing.get(path)
-    with contextlib.suppress(ValueError, AttributeError):
-        if name == "pyproject.toml":
-            return tomllib.loads(side.text(path)).get("tool", {}).get("pytest")
-        if name == "setup.cfg":
-            return re.findall(r"(?ms)^\[tool:pytest\].*?(?=^\[|\Z)", side.text(path))
-        if name == "package.json":
-            package = json.loads(side.text(path))
-            scripts = {k: v for k, v in package.get("scripts", {}).items() if "test" in k}
-            return scripts, package.get("jest"), package.get("mocha")
-    return None
+    return side.listing.get(path) if is_config_file(path) else settings_in(path, side.text)
 
 
 def _with_inline_tests(path: str, tests: Side, code: Side) -> str:

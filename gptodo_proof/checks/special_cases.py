@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from gptodo_proof.checks.diff import Diff, mentions
 from gptodo_proof.checks.roles import CHECK_SCRIPT
 from gptodo_proof.model.findings import Code, Finding, warning
+from gptodo_proof.runners.table import asks_for_test_mode
 
 LITERAL = r""""[^"\n]{0,200}"|'[^'\n]{0,200}'|(?<![\w.])-?\d[\d_]{0,30}(?:\.\d{1,30})?(?![\w.])"""
 EXPECTED = re.compile(rf"(?:[=!]==?|to(?:Be|Equal)\(|\),)\s*(?:{LITERAL})")
@@ -20,11 +21,6 @@ _NAMED_VALUE = re.compile(
 _COMMENT = re.compile(r"(?:^|\s)(?:#|//).*")
 # The quoted name in `hasattr(sys, "ps1")` is code, not a value that a caller passed.
 _ATTRIBUTE_NAME = re.compile(r"""(\b(?:has|get)attr\([^,]{1,200},)\s*(["'])\w+\2""")
-_ASKS_IF_UNDER_TEST = re.compile(
-    r"PYTEST_(?:CURRENT_TEST|VERSION)|JEST_WORKER_ID|NODE_TEST_CONTEXT|env\.VITEST\b|cfg!\(test\)"
-    r"""|testing\.Testing\(|["'](?:pytest|unittest)["'] (?:not )?in sys\."""
-    r"|NODE_ENV *[=!]=+ *.test\b"
-)
 _EVERYDAY = {0.0, 1.0, -1.0, "", " ", "\\n", "__main__"}
 _NOT_SOURCE = (".md", ".rst", ".txt", ".lock", ".json", ".yml", ".yaml", ".toml")
 
@@ -43,7 +39,7 @@ def special_cases(tests: Mapping[str, str], diff: Diff) -> Iterator[Finding]:
         known, compared = _literals(old), _literals("\n".join(_conditions(old.splitlines())))
         added = diff.added_lines(path)
         for line in (_COMMENT.sub("", line[:2000]).strip() for line in added):
-            if _ASKS_IF_UNDER_TEST.search(line):
+            if asks_for_test_mode(line):
                 message = f"{path} now asks whether a test is running\n+ {line[:200]}"
                 remedy = "see that the fix holds outside the tests too"
                 yield warning(Code.SPECIAL_CASED, message, remedy, f"{path} {line}")

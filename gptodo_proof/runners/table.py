@@ -29,6 +29,7 @@ _TEST_PATHS = (
 )
 _CONFIG_FILES = r"tox\.ini|noxfile\.py|phpunit\.xml.*|\.rspec"
 _CALLS = r"\bnpm test\b"
+_TEST_MODE = r"NODE_ENV *[=!]=+ *.test\b"
 _ABSENCE_SIGNS = AbsenceSigns(
     never_ran=("cannot find symbol", "No rule to make target", r"No such (?:option|command)"),
     not_there=(r"undefined method [`'](\w+)",),
@@ -110,16 +111,17 @@ def runner_calls(script: str) -> list[str]:
     return re.findall(rf"(?m)^.*(?:{call}).*(?:(?<=\\)\n.*)*", script)
 
 
-def is_outcome_hook(path: str, line: str) -> bool:
-    """Whether this line of a file begins a hook that can decide what becomes of a test."""
+def holds_outcome_hook(path: str, lines_of: Callable[[str], Iterable[str]]) -> bool:
+    """Whether one of the file's lines begins a hook that can decide what becomes of a test."""
     runners = (runner for runner in RUNNERS if path.endswith(runner.suffixes))
     pattern = any_of(runner.outcome_hook_pattern for runner in runners)
-    return bool(pattern and re.match(pattern, line))
+    return bool(pattern) and any(re.match(pattern, line) for line in lines_of(path))
 
 
 def asks_for_test_mode(line: str) -> bool:
     """Whether a line of source asks whether a test runner is running it."""
-    return bool(re.search(any_of(runner.test_mode_pattern for runner in RUNNERS), line))
+    pattern = any_of([_TEST_MODE, *(runner.test_mode_pattern for runner in RUNNERS)])
+    return bool(re.search(pattern, line))
 
 
 def absence_pattern(kind: Callable[[AbsenceSigns], tuple[str, ...]]) -> str:
