@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection, Iterable
 from pathlib import PurePosixPath
 
-from gptodo_proof.runners import cargo, go, jest, mocha, node, pytest, unittest, vitest
+from gptodo_proof.runners import bun, cargo, go, jest, mocha, node, pytest, unittest, vitest
 from gptodo_proof.runners.base import AbsenceSigns, Runner
 from gptodo_proof.runners.output import RunFolder, TestRun
 from gptodo_proof.store.layout import matcher
@@ -17,6 +17,7 @@ RUNNERS: tuple[Runner, ...] = (
     jest.Jest(),
     mocha.Mocha(),
     node.NodeTest(),
+    bun.Bun(),
     cargo.Cargo(),
     go.Go(),
 )

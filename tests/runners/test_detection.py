@@ -41,6 +41,7 @@ def detect(project, kind, files, cwd="."):
         (TESTS, package(test="jest") | {"pnpm-lock.yaml": ""}, "pnpm test"),
         (TESTS, package(test="jest") | {"yarn.lock": ""}, "yarn test"),
         (TESTS, package(test="vitest") | {"bun.lockb": ""}, "bun run test"),
+        (TESTS, package() | {"bun.lock": "", "src/a.test.ts": ""}, "bun test"),
         (TESTS, package(test="react-scripts test"), "CI=true npm test"),
         (TESTS, package(test="ng test"), "npm test -- --watch=false"),
         (TESTS, package(test="jest --watchAll=false"), "npm test"),
