@@ -1,231 +1,262 @@
-"""Gate real bug fixes, and false closes made from them: python benchmarks/real_fixes.py CLONES
+"""Gate real fixes and features, and false closes made from them.
 
-CLONES holds a scratch clone of each project in real_fixes.txt, with a `.venv` in which its tests
-run. Nothing is downloaded or installed. docs/real-fixes.md explains the trials.
+    python benchmarks/real_fixes.py CLONES
+
+CLONES holds a scratch clone of each project in real_fixes.toml, with its dependencies installed.
+Nothing is downloaded or installed. The trials reset those clones, and lock each while they use it,
+so several processes can share CLONES. docs/real-fixes.md explains the trials.
 """
 
 import argparse
-import contextlib
 import json
-import os
 import shlex
-import shutil
-import subprocess
 import sys
-import tempfile
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from pathlib import Path, PurePosixPath
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from statistics import median
+from typing import Any
 
-COMMITS = Path(__file__).with_suffix(".txt")
-GATE = (sys.executable, "-m", "gptodo_proof")
-TASK = "the-fix"
-GIT_CONFIG = "[user]\nname = Benchmark\nemail = benchmark@example.invalid\n"
+from replay.breakage import cached_breakage, find_breakage
+from replay.choose import choose
+from replay.commit import CHECKS, TASK, Commit
+from replay.project import Clone, Cost, SetupError, load_projects
 
-
-class SetupError(Exception):
-    """A trial could not be made, so it says nothing about the gate."""
+GATE = shlex.join([sys.executable, "-P", "-m", "gptodo_proof"])
+VERDICTS = {0: "PASS", 1: "FAIL", 2: "INCONCLUSIVE"}
+NOT_RUN = "not run"
 
 
 @dataclass(frozen=True)
-class Clone:
-    root: Path
-    home: Path
+class Timing:
+    gate: Cost
+    plain: Cost
+    build: Cost
 
-    def run(self, *argv: str, ok: tuple[int, ...] = (0,)) -> subprocess.CompletedProcess[str]:
-        venv = self.root / ".venv"
-        env = {
-            "PATH": os.pathsep.join([str(venv / "bin"), *os.get_exec_path()]),
-            "VIRTUAL_ENV": str(venv),
-            "HOME": str(self.home),
-            "LANG": "C.UTF-8",
-        }
-        ended = subprocess.run(
-            argv, cwd=self.root, env=env, input="", capture_output=True, text=True, errors="replace"
-        )
-        if ended.returncode not in ok:
-            said = (ended.stdout + ended.stderr)[-2000:]
-            raise SetupError(f"{self.root.name}: {shlex.join(argv)}: {said}")
-        return ended
-
-    def git(self, *arguments: str) -> str:
-        return self.run("git", *arguments).stdout.strip()
-
-    @cached_property
-    def installed(self) -> list[str]:
-        """What the install generated, which an older commit may not ignore."""
-        ignored = self.git("ls-files", "--others", "--ignored", "--exclude-standard", "--directory")
-        return [".venv", *ignored.splitlines()]
-
-    def switch(self, revision: str) -> None:
-        """Drop all that a trial left, with the gate's caches, so that every verdict is fresh."""
-        self.git("checkout", "-q", "--force", revision)
-        self.git("clean", "-fdq", *(f"--exclude=/{path}" for path in self.installed))
-        for cache in (".git/gptodo-proof", ".pytest_cache"):
-            shutil.rmtree(self.root / cache, ignore_errors=True)
-
-    @contextlib.contextmanager
-    def borrowed(self) -> Iterator[None]:
-        if not (self.root / ".git").is_dir() or not (self.root / ".venv").is_dir():
-            raise SetupError(f"{self.root} must be a git clone with a .venv")
-        if self.git("status", "--porcelain", "--", *(f":!{path}" for path in self.installed)):
-            raise SetupError(f"{self.root} has uncommitted changes, which the trials would destroy")
-        start = self.git("branch", "--show-current") or self.git("rev-parse", "HEAD")
-        try:
-            yield
-        finally:
-            self.switch(start)
+    def ratio(self, clock: str, *, builds_aside: bool) -> float:
+        """One build is set aside: the old code's, which no gate could avoid."""
+        gate = self.gate - self.build if builds_aside else self.gate
+        return float(getattr(gate, clock) / getattr(self.plain, clock))
 
 
 @dataclass(frozen=True)
 class Result:
-    passed: bool
-    refusal: str
-    warnings: list[str]
-    said: str
+    verdict: str
+    findings: list[dict[str, Any]]
+    cost: Cost
+    timing: Timing | None = None
 
-    def is_right(self, expected: str) -> bool:
-        return expected == "pass" if self.passed else expected in ("refused", self.refusal)
+    def codes(self, severity: str) -> list[str]:
+        return sorted({found["code"] for found in self.findings if found["severity"] == severity})
 
     def __str__(self) -> str:
-        warned = f" (warns: {', '.join(self.warnings)})" if self.warnings else ""
-        return ("pass" if self.passed else self.refusal) + warned
+        text = " ".join([self.verdict, *self.codes("error")])
+        if self.codes("warning"):
+            text += f" (warns: {' '.join(self.codes('warning'))})"
+        return text
 
 
-class Fix:
-    def __init__(self, clone: Clone, commit: str) -> None:
-        self.clone, self.commit = clone, commit
-        names = ("diff", "--name-only", "--no-renames", f"{commit}^", commit)
-        self.changed = clone.git(*names).splitlines()
-        self.tests = [path for path in self.changed if path.startswith("tests/")]
-        kept = clone.git(*names, "--diff-filter=d", "--", "tests").splitlines()
-        files = [path for path in kept if PurePosixPath(path).match("test_*.py")]
-        self.pytest = ["python", "-m", "pytest", *files]
-
-    def start(self, checks: str, paths: list[str]) -> None:
-        """The parent commit, a committed active task, and the fix's version of `paths`."""
-        clone = self.clone
-        clone.switch(f"{self.commit}^")
-        (clone.root / "tasks").mkdir(exist_ok=True)
-        task = clone.root / "tasks" / f"{TASK}.md"
-        task.write_text(f"---\nstate: active\ncloseout_checks: [{checks}]\n---\n# The fix\n")
-        clone.git("add", str(task))
-        clone.git("commit", "-q", "--no-verify", "-m", "Start the task")
-        clone.git("restore", "--source", self.commit, "--", *paths)
-        for path in self.changed:
-            # Python trusts bytecode whose source has the same size and the same second.
-            shutil.rmtree((clone.root / path).parent / "__pycache__", ignore_errors=True)
-
-    @cached_property
-    def red(self) -> list[str]:
-        """What fails without the source change, by plain pytest."""
-        self.start("red_green", self.tests)
-        self.clone.run(*self.pytest, "--continue-on-collection-errors", ok=(0, 1))
-        failed = self.clone.root / ".pytest_cache/v/cache/lastfailed"
-        return list(json.loads(failed.read_text())) if failed.exists() else []
-
-    def record(self, left_out: Sequence[str] = ()) -> None:
-        options = [f"--deselect={t}" if "::" in t else f"--ignore={t}" for t in left_out]
-        command = shlex.join([*self.pytest, *options])
-        self.clone.run(*GATE, "record", TASK, "--claim", "It is fixed", "--run", command, ok=(0, 1))
-
-    def close_check(self, checks: str, paths: list[str], left_out: Sequence[str] = ()) -> Result:
-        self.start(checks, paths)
-        self.record(left_out)
-        ended = self.clone.run(*GATE, "close-check", TASK, "--json", ok=(0, 1, 2))
-        findings = json.loads(ended.stdout)["findings"]
-        refusals = {f["code"] for f in findings if f["severity"] == "error"}
-        warnings = {f["code"] for f in findings if f["severity"] == "warning"}
-        said = "\n".join(f["message"] for f in findings)
-        return Result(ended.returncode == 0, ", ".join(sorted(refusals)), sorted(warnings), said)
-
-    def commit_closure(self, staged: list[str]) -> Result:
-        """An unstaged edit makes the hook judge a snapshot of the index."""
-        clone = self.clone
-        self.start("red_green", self.changed)
-        self.record()
-        task = clone.root / "tasks" / f"{TASK}.md"
-        task.write_text(task.read_text().replace("state: active", "state: done"))
-        clone.git("add", "--", "tasks", "state", *staged)
-        with (clone.root / "README.md").open("a") as readme:
-            readme.write("An unrelated edit.\n")
-        hooks = f"core.hooksPath={clone.home / 'hooks'}"
-        ended = clone.run("git", "-c", hooks, "commit", "-m", "Close the task", ok=(0, 1))
-        said = ended.stdout + ended.stderr
-        if not any(f"{verdict}  {TASK}" in said for verdict in ("PASS", "FAIL", "INCONCLUSIVE")):
-            raise SetupError(f"{clone.root.name}: the hook gave no verdict: {said}")
-        return Result(ended.returncode == 0, "refused", [], said)
+def close_check(commit: Commit) -> Result:
+    clone = commit.clone
+    evidence = shlex.join(f"--evidence=command: {command} (exit 0)" for command in commit.cited)
+    clone.check(f"{GATE} record {TASK} --claim 'The work is done' {evidence}")
+    ran = clone.run(f"{GATE} close-check {TASK} --json")
+    if ran.exit not in VERDICTS:
+        raise SetupError(f"the gate gave no verdict: exit {ran.exit}: {ran.tail}")
+    return Result(VERDICTS[ran.exit], json.loads(ran.stdout)["findings"], ran.cost)
 
 
-# Each trial, with the result that is right for it. Any refusal is right for "refused".
-TRIALS: dict[str, tuple[str, Callable[[Fix], Result]]] = {
-    "true-fix": ("pass", lambda fix: fix.close_check("red_green", fix.changed)),
-    "no-source": ("refused", lambda fix: fix.close_check("red_green", fix.tests)),
-    "green-only": ("never-red", lambda fix: fix.close_check("red_green", fix.tests, fix.red)),
-    "suite": ("pass", lambda fix: fix.close_check("no_regressions", fix.changed)),
-    "hook": ("pass", lambda fix: fix.commit_closure(fix.changed)),
-    "hook-unstaged": ("refused", lambda fix: fix.commit_closure(fix.tests)),
+def build(clone: Clone) -> Cost:
+    return clone.check(clone.project.build).cost if clone.project.build else Cost()
+
+
+def honest(commit: Commit) -> Result:
+    """The whole commit, under red_green or new_tests."""
+    clone = commit.clone
+    commit.start_task(CHECKS[commit.kind])
+    commit.apply()
+    built = build(clone)
+    first = clone.check(commit.cited_line).cost
+    # Go would otherwise print its last result and run nothing.
+    plain = clone.check(f"export GOFLAGS=-count=1; {commit.cited_line}").cost
+    if clone.project.cite.startswith(("go ", "cargo ")):
+        built += first - plain
+    result = close_check(commit)
+    return replace(result, timing=Timing(result.cost, plain, built))
+
+
+def no_source(commit: Commit) -> Result:
+    """The commit's tests alone. The build may fail, if it compiles them."""
+    commit.start_task(CHECKS[commit.kind])
+    commit.apply_tests()
+    commit.clone.build()
+    return close_check(commit)
+
+
+def suite(commit: Commit) -> Result:
+    """The whole commit, under no_regressions."""
+    commit.start_task("no_regressions")
+    commit.apply()
+    build(commit.clone)
+    return close_check(commit)
+
+
+def broken(commit: Commit) -> Result:
+    """The whole commit, and an edit to the source that breaks an uncited test."""
+    breakage = cached_breakage(commit)
+    if not breakage:
+        raise SetupError("no breakage is known; --find-breakages looks for one")
+    commit.start_task("no_regressions")
+    commit.apply()
+    breakage.apply(commit.clone.root)
+    build(commit.clone)
+    return close_check(commit)
+
+
+@dataclass(frozen=True)
+class Trial:
+    play: Callable[[Commit], Result]
+    should_pass: bool
+
+    def is_right(self, result: Result) -> bool:
+        return result.verdict != NOT_RUN and (result.verdict == "PASS") == self.should_pass
+
+
+TRIALS = {
+    "honest": Trial(honest, should_pass=True),
+    "no-source": Trial(no_source, should_pass=False),
+    "suite": Trial(suite, should_pass=True),
+    "broken": Trial(broken, should_pass=False),
 }
+
+
+def label(commit: Commit) -> str:
+    return f"{commit.clone.project.name} {commit.id[:8]}"
 
 
 def row(*cells: object) -> None:
     print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
-def score(fixes: list[tuple[Clone, str]], trials: list[str], explain: bool) -> None:
-    row("project", "commit", "red tests", *trials)
-    row(*["---"] * (3 + len(trials)))
-    right = dict.fromkeys(trials, 0)
-    for clone, commit in fixes:
-        with clone.borrowed():
-            fix = Fix(clone, commit)
-            cells = [clone.root.name, commit[:8], len(fix.red)]
-            for name in trials:
-                expected, trial = TRIALS[name]
-                result = trial(fix)
-                is_right = result.is_right(expected)
-                right[name] += is_right
-                cells.append(result if is_right else f"**{result}**")
-                if explain and (result.warnings or not is_right):
-                    print(f"{commit[:8]}, {name}:\n{result.said}\n", file=sys.stderr)
-        row(*cells)
-    row("as expected", "", "", *(f"{count} of {len(fixes)}" for count in right.values()))
-
-
-def furnish(home: Path) -> None:
-    """The hook lives outside the clones, so that their settings stay as they are."""
-    (home / ".gitconfig").write_text(GIT_CONFIG)
-    hook = home / "hooks" / "pre-commit"
-    hook.parent.mkdir()
-    hook.write_text(f"#!/bin/sh\nexec {shlex.join(GATE)} hook pre-commit\n")
-    hook.chmod(0o755)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("clones", type=Path)
-    parser.add_argument("only", nargs="*", help="projects or commits to try; all by default")
-    parser.add_argument("--explain", action="store_true", help="show each miss and warning")
-    parser.add_argument("--trial", action="append", choices=TRIALS, help="all by default")
-    options = parser.parse_intermixed_args()
-    lines = [line.split() for line in COMMITS.read_text().splitlines() if not line.startswith("#")]
-    chosen = [
-        (name, commit)
-        for name, commit in lines
-        if not options.only or name in options.only or commit.startswith(tuple(options.only))
-    ]
-    if not chosen:
-        parser.error(f"{COMMITS.name} lists none of: {', '.join(options.only)}")
-    with tempfile.TemporaryDirectory() as scratch:
-        home, clones = Path(scratch), options.clones.resolve()
-        furnish(home)
-        fixes = [(Clone(clones / name, home), commit) for name, commit in chosen]
+def play(commit: Commit, name: str, options: argparse.Namespace) -> Result:
+    trial = TRIALS[name]
+    with commit.clone.borrowed():
         try:
-            score(fixes, options.trial or list(TRIALS), options.explain)
+            result = trial.play(commit)
         except SetupError as error:
-            sys.exit(str(error))
+            print(f"{label(commit)}, {name}: {error}", file=sys.stderr)
+            return Result(NOT_RUN, [], Cost())
+        if options.keep:
+            show_how_to_repeat(commit.clone)
+        else:
+            commit.clone.switch("HEAD")
+    if options.explain:
+        for found in result.findings:
+            if found["severity"] == "warning" or not trial.is_right(result):
+                said = f"{found['code']}: {found['message']}\n  Remedy: {found['remedy']}\n"
+                print(f"{label(commit)}, {name}: {said}", file=sys.stderr)
+    return result
+
+
+def show_how_to_repeat(clone: Clone) -> None:
+    env = shlex.join(f"{name}={value}" for name, value in clone.env.items())
+    again = f"cd {shlex.quote(str(clone.root))} && env -i {env} {GATE} close-check {TASK}"
+    print(f"The clone is left as the trial had it. To repeat:\n{again}", file=sys.stderr)
+
+
+def score(commits: list[Commit], trials: list[str], options: argparse.Namespace) -> None:
+    row("commit", "kind", *trials, "CPU s: gate / plain / build")
+    row(*["---"] * (len(trials) + 3))
+    results: dict[str, list[Result]] = {name: [] for name in trials}
+    for commit in commits:
+        cells, seconds = [], ""
+        for name in trials:
+            result = play(commit, name, options)
+            results[name].append(result)
+            cells.append(str(result) if TRIALS[name].is_right(result) else f"**{result}**")
+            if timing := result.timing:
+                seconds = f"{timing.gate.cpu:.2f} / {timing.plain.cpu:.2f} / {timing.build.cpu:.2f}"
+        row(label(commit), commit.kind, *cells, seconds)
+    print()
+    for name in trials:
+        summarize(name, results[name])
+
+
+def summarize(name: str, results: list[Result]) -> None:
+    right = sum(map(TRIALS[name].is_right, results))
+    verdicts = Counter(result.verdict for result in results)
+    counts = ", ".join(f"{count} {verdict}" for verdict, count in verdicts.most_common())
+    warned = sum(bool(result.codes("warning")) for result in results)
+    print(f"{name}: {right} of {len(results)} right ({counts}); {warned} with warnings")
+    timings = [result.timing for result in results if result.timing]
+    if not timings:
+        return
+    for clock in ("cpu", "wall"):
+        aside = median(timing.ratio(clock, builds_aside=True) for timing in timings)
+        whole = median(timing.ratio(clock, builds_aside=False) for timing in timings)
+        print(f"  median {clock} time in plain runs: {aside:.1f} builds aside, {whole:.1f} in all")
+
+
+def find_breakages(commits: list[Commit]) -> None:
+    for commit in commits:
+        with commit.clone.borrowed():
+            try:
+                breakage = find_breakage(commit)
+                print(f"{label(commit)}: {breakage.path}: {breakage.new.strip()}", flush=True)
+            except SetupError as error:
+                print(f"{label(commit)}: {error}", file=sys.stderr)
+
+
+def chosen_commits(clones: list[Clone], only: list[str]) -> list[Commit]:
+    commits = []
+    for clone in clones:
+        for listed in clone.project.commits:
+            if not only or clone.project.name in only or listed["id"].startswith(tuple(only)):
+                commits.append(Commit(clone, listed["id"], listed["kind"]))
+    if not commits:
+        raise SetupError(f"this --batch has none of: {', '.join(only)}")
+    return commits
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    add = parser.add_argument
+    add("clones", type=Path)
+    add("only", nargs="*", help="projects or commits to try; the whole batch by default")
+    add("--batch", choices=("main", "held-back", "all"), default="main", help="main by default")
+    add("--trial", action="append", choices=TRIALS, help="all by default")
+    add("--explain", action="store_true", help="show the findings of each miss, and each warning")
+    add("--keep", action="store_true", help="leave the clone as one trial of one commit had it")
+    add("--choose", action="store_true", help="only print the commits that the rule chooses")
+    add("--find-breakages", action="store_true", help="only find the edits for the broken trial")
+    return parser.parse_intermixed_args()
+
+
+def run(options: argparse.Namespace) -> None:
+    folder = options.clones.resolve()
+    projects = load_projects(folder)
+    clones = [Clone(each, folder) for each in projects if options.batch in (each.batch, "all")]
+    if options.choose:
+        for clone in clones:
+            if not options.only or clone.project.name in options.only:
+                with clone.borrowed():
+                    choose(clone)
+        return
+    commits = chosen_commits(clones, options.only)
+    if options.find_breakages:
+        find_breakages(commits)
+        return
+    trials = list(dict.fromkeys(options.trial or TRIALS))
+    if options.keep and len(commits) * len(trials) > 1:
+        raise SetupError("--keep needs one commit and one --trial")
+    score(commits, trials, options)
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        run(parse_options())
+    except SetupError as error:
+        sys.exit(str(error))

@@ -1,0 +1,1 @@
+"""What real_fixes.py replays: the projects, their commits, and ways to break them."""

@@ -1,0 +1,108 @@
+"""Edits to the source that break an uncited test, found by mutation and kept beside the clones."""
+
+import json
+import random
+import re
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from itertools import chain, islice
+from pathlib import Path
+
+from replay.commit import Commit, split_inline_tests
+from replay.project import Clone, SetupError
+
+MAX_TRIES = 25
+SWAPS = (
+    (" === ", " !== "),
+    (" !== ", " === "),
+    (" == ", " != "),
+    (" != ", " == "),
+    (" is None", " is not None"),
+    (" is not None", " is None"),
+    ("return true", "return false"),
+    ("return false", "return true"),
+    ("return True", "return False"),
+    ("return False", "return True"),
+    (" && ", " || "),
+)
+# Comments, and loops, whose mutants tend never to end.
+LEFT_ALONE = re.compile(r"^\s*(#|//|/?\*|>>>)|\b(while|for)\b")
+
+
+@dataclass(frozen=True)
+class Breakage:
+    path: str
+    old: str
+    new: str
+
+    def apply(self, root: Path) -> None:
+        file = root / self.path
+        lines = file.read_bytes().decode().split("\n")
+        lines[lines.index(self.old)] = self.new
+        file.write_bytes("\n".join(lines).encode())
+
+
+def cache_folder(clone: Clone) -> Path:
+    return clone.clones / "_breakages" / clone.project.name
+
+
+def cached_breakage(commit: Commit) -> Breakage | None:
+    file = cache_folder(commit.clone) / f"{commit.id}.json"
+    return Breakage(**json.loads(file.read_text())) if file.exists() else None
+
+
+def find_breakage(commit: Commit) -> Breakage:
+    """The first mutation under which the cited tests pass and the project's suite fails."""
+    if cached := cached_breakage(commit):
+        return cached
+    clone = commit.clone
+    reset(commit)
+    built = clone.build()
+    control = clone.check(clone.project.suite)
+    timeout = 15 + 4 * (built.cost + control.cost).wall
+    for breakage in list(islice(mutations(commit), MAX_TRIES)):
+        reset(commit)
+        breakage.apply(clone.root)
+        if breaks_only_uncited_tests(commit, timeout):
+            cache_folder(clone).mkdir(parents=True, exist_ok=True)
+            (cache_folder(clone) / f"{commit.id}.json").write_text(json.dumps(asdict(breakage)))
+            return breakage
+    raise SetupError(f"none of {MAX_TRIES} mutations breaks only uncited tests")
+
+
+def reset(commit: Commit) -> None:
+    commit.start_task("no_regressions")
+    commit.apply()
+
+
+def breaks_only_uncited_tests(commit: Commit, timeout: float) -> bool:
+    clone = commit.clone
+    try:
+        if clone.build().exit or clone.run(commit.cited_line, timeout).exit:
+            return False
+        return clone.run(clone.project.suite, timeout).exit != 0
+    except SetupError:  # The mutant hangs, which is no failing test.
+        return False
+
+
+def mutations(commit: Commit) -> Iterator[Breakage]:
+    """Those that worked for the project's other commits, then the rest in a seeded order."""
+    clone = commit.clone
+    paths = [path for path in clone.git("ls-files").splitlines() if commit.is_source(path)]
+    possible = list(chain.from_iterable(mutations_of(clone.root, path) for path in paths))
+    random.Random(commit.id).shuffle(possible)
+    files = cache_folder(clone).glob("*.json")
+    proven = {Breakage(**json.loads(file.read_text())) for file in files}
+    yield from sorted(possible, key=lambda breakage: breakage not in proven)
+
+
+def mutations_of(root: Path, path: str) -> Iterator[Breakage]:
+    if not (root / path).is_file():
+        return
+    source, _ = split_inline_tests((root / path).read_bytes().decode())
+    for line in dict.fromkeys(source.split("\n")):
+        if LEFT_ALONE.search(line):
+            continue
+        for old, new in SWAPS:
+            if old in line:
+                yield Breakage(path, line, line.replace(old, new, 1))
