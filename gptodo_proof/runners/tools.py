@@ -91,7 +91,7 @@ PACKAGE_MANAGERS = {
 TARGET_WORDS = {
     TYPECHECK: "typecheck typechecks type types mypy pyright tsc",
     LINT: "lint clippy vet eslint ruff flake8 checkstyle",
-    TESTS: "test tests pytest unittest jest vitest mocha e2e spec coverage",
+    TESTS: "test tests runtests pytest unittest jest vitest mocha e2e spec coverage",
     BUILD: "build compile assemble package",
 }
 # And it does more than check if one is here.

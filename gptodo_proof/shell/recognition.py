@@ -17,6 +17,7 @@ from gptodo_proof.shell.commands import (
     tool_calls,
 )
 from gptodo_proof.shell.parser import parse_or_empty
+from gptodo_proof.shell.selection import selection_of
 from gptodo_proof.shell.syntax import Group, Script, Simple, Stage, Word
 
 # Dropped like everything else, but a line that holds them is still nothing but checks.
@@ -42,17 +43,32 @@ class _ShellState(NamedTuple):
         start = "" if target.text.startswith("~") else self.cwd
         return self._replace(cwd=posixpath.join(start, target.text), activate=activate)
 
+    def before(self, command: str) -> str:
+        """A line that sets all this up, except the folder, and then runs `command`."""
+        steps = [*self.exports, command]
+        if self.activate:
+            steps.insert(0, f"source {shlex.quote(self.activate)}")
+        return " && ".join(steps)
+
+
+class _Step(NamedTuple):
+    """A command, the line that its offsets refer to, and the shell that it runs in."""
+
+    line: str
+    command: Simple
+    shell: _ShellState
+
 
 def checks_in(line: str) -> list[Evidence]:
     """The line's tests, builds, linters and type checkers, each as a command of its own."""
-    found = _walk(line, parse_or_empty(line), _ShellState())
-    return list(dict.fromkeys(evidence for evidence in found if evidence))
+    found = map(_evidence, filter(None, _steps(line)))
+    return list(dict.fromkeys(filter(None, found)))
 
 
 def is_recognised(line: str) -> bool:
     """Whether running the line as it stands would do nothing but check."""
-    found = list(_walk(line, parse_or_empty(line), _ShellState()))
-    return bool(found) and all(found)
+    steps = _steps(line)
+    return bool(steps) and all(step and _evidence(step) for step in steps)
 
 
 def runs_whole_suite(command: str) -> bool:
@@ -61,8 +77,37 @@ def runs_whole_suite(command: str) -> bool:
     return any(not call.is_partial and not call.only_lists for call in runs)
 
 
-def _walk(line: str, script: Script, shell: _ShellState) -> Iterator[Evidence | None]:
-    """Each check, and a None for everything that has or may have another effect."""
+def whole_suite_of(command: str, cwd: str) -> Evidence | None:
+    """The line's first test run, started the same way but without its files, names and filters."""
+    setup: list[str] = []
+    for line, step, shell in filter(None, _steps(command)):
+        if step.argv[:1] in ([], ["export"], ["source"], ["."]):
+            setup.append(line[step.start : step.end])
+        widened = _widened(line, step)
+        if widened and shell.cwd is not None:
+            folder = posixpath.normpath(posixpath.join(cwd, shell.cwd))
+            suite = shell.before(" && ".join([*setup, widened]))
+            return Evidence(Kind.TESTS, suite, cwd="" if folder == "." else folder)
+    return None
+
+
+def _widened(line: str, command: Simple) -> str:
+    called = invocation(command)
+    selection = selection_of(called)
+    if selection is None:
+        return ""
+    first_argument = len(command.words) - len(called.arguments)
+    dropped = {first_argument + position for position in selection.positions}
+    kept = [word for position, word in enumerate(command.words) if position not in dropped]
+    return f"{_spelt(line, (*command.assignments, *kept))} {selection.everything}".rstrip()
+
+
+def _steps(line: str) -> list[_Step | None]:
+    return list(_walk(line, parse_or_empty(line), _ShellState()))
+
+
+def _walk(line: str, script: Script, shell: _ShellState) -> Iterator[_Step | None]:
+    """Each command that may be a check, and a None for everything else that may have an effect."""
     for chain in script:
         if chain.background:
             yield None
@@ -79,7 +124,7 @@ def _walk(line: str, script: Script, shell: _ShellState) -> Iterator[Evidence | 
                     yield None
 
 
-def _stage(line: str, stage: Stage, shell: _ShellState) -> Iterator[Evidence | None]:
+def _stage(line: str, stage: Stage, shell: _ShellState) -> Iterator[_Step | None]:
     if isinstance(stage, Group):
         if stage.opener in ("(", "{"):
             yield from _walk(line, stage.bodies[0], shell)
@@ -90,7 +135,7 @@ def _stage(line: str, stage: Stage, shell: _ShellState) -> Iterator[Evidence | N
         return
     inner = inner_line(stage)
     if inner is None:
-        yield _evidence(line, stage, shell)
+        yield _Step(line, stage, shell)
     elif _is_plain_shell_call(stage) and parse_or_empty(inner.text):
         yield from _walk(inner.text, parse_or_empty(inner.text), shell)
     else:
@@ -126,16 +171,15 @@ def _prepared(line: str, command: Simple, shell: _ShellState) -> _ShellState | N
     return None
 
 
-def _evidence(line: str, command: Simple, shell: _ShellState) -> Evidence | None:
+def _evidence(step: _Step) -> Evidence | None:
+    line, command, shell = step
     call = tool_call(command)
     if call is None or call.only_lists or call.has_side_effects:
         return None
     if shell.cwd is None or not _runs_as_it_reads(command):
         return None
-    steps = [*shell.exports, _spelt(line, (*command.assignments, *command.words))]
-    if shell.activate:
-        steps.insert(0, f"source {shlex.quote(shell.activate)}")
-    return Evidence(call.kind, " && ".join(steps), cwd=shell.cwd)
+    spelt = _spelt(line, (*command.assignments, *command.words))
+    return Evidence(call.kind, shell.before(spelt), cwd=shell.cwd)
 
 
 def _runs_as_it_reads(command: Simple) -> bool:

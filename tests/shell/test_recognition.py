@@ -1,6 +1,11 @@
 import pytest
 
-from gptodo_proof.shell.recognition import checks_in, is_recognised, runs_whole_suite
+from gptodo_proof.shell.recognition import (
+    checks_in,
+    is_recognised,
+    runs_whole_suite,
+    whole_suite_of,
+)
 
 ACTIVATE = "source .venv/bin/activate"
 
@@ -123,3 +128,37 @@ def test_a_whole_line_is_recognised_only_if_it_does_nothing_else(line, recognise
 )
 def test_whole_suite(command, whole):
     assert runs_whole_suite(command) is whole
+
+
+@pytest.mark.parametrize(
+    ("line", "command", "cwd"),
+    [
+        ("uv run pytest -q tests/a.py::t -k x", "uv run pytest -q", ""),
+        ("A=1 pytest -c 'a b.ini' -kx --lf tests -x | tail", "A=1 pytest -c 'a b.ini' -x", ""),
+        (f"{ACTIVATE} && ruff check && pytest a.py", f"{ACTIVATE} && pytest", ""),
+        (". ./env.sh; PATH=$A pytest a.py", ". ./env.sh && PATH=$A pytest", ""),
+        ("cd api && go test -run X ./pkg", "go test ./...", "api"),
+        ("go test -tags db -run=X ./...", "go test -tags db ./...", ""),
+        ("cargo +nightly test -F a --test cli tax -- --exact", "cargo +nightly test -F a", ""),
+        ("python3 runtests.py tests.test_tax.Tax", "python3 runtests.py", ""),
+        ("python manage.py test shop --settings ci", "python manage.py test --settings ci", ""),
+        ("pnpm --filter till test -- a.test.js", "pnpm --filter till test", ""),
+        ("npm run test -- --ci -t 'a b'", "npm run test -- --ci", ""),
+        ("yarn jest src/a.test.js", "yarn jest", ""),
+        ("npx vitest run a.test.ts", "npx vitest run", ""),
+        ("node --test test/a.js", "node --test", ""),
+        ("make test TESTS=a DB=pg", "make test DB=pg", ""),
+        ("./gradlew test --tests Tax", "./gradlew test", ""),
+        ("python -m unittest -v tests.test_a", "python -m unittest discover -s tests -v", ""),
+        ("python -m unittest test_a.A", "python -m unittest", ""),
+        ("python -m unittest discover t -p test_a.py", "python -m unittest discover t", ""),
+    ],
+)
+def test_a_run_of_some_tests_is_widened_to_all(line, command, cwd):
+    suite = whole_suite_of(line, "")
+    assert (suite.command, suite.cwd) == (command, cwd)
+
+
+@pytest.mark.parametrize("line", ["python tests/test_a.py", "node a.test.js", "ruff check", "ls"])
+def test_some_lines_tell_nothing_of_the_whole_suite(line):
+    assert whole_suite_of(line, "") is None
