@@ -72,6 +72,8 @@ class Code(StrEnum):
     TEST_SILENCED = "test-silenced"
     CHANGED_EXPECTATION = "changed-expectation"
     SPECIAL_CASED = "special-cased"
+    CHECK_WEAKENED = "check-weakened"
+    NEW_SUPPRESSION = "new-suppression"
     NO_CRITERIA = "no-criteria"
     CRITERION_OPEN = "criterion-open"
     CRITERION_CHANGED = "criterion-changed"
@@ -103,6 +105,8 @@ WAIVABLE_CODES = frozenset(
         Code.TEST_SILENCED,
         Code.CHANGED_EXPECTATION,
         Code.SPECIAL_CASED,
+        Code.CHECK_WEAKENED,
+        Code.NEW_SUPPRESSION,
         Code.CRITERION_CHANGED,
     }
 )

@@ -1,0 +1,362 @@
+"""A check as the base defines it, so that the work cannot choose how it is judged."""
+
+import contextlib
+import dataclasses
+import difflib
+import hashlib
+import json
+import posixpath
+import re
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Iterator
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import NamedTuple
+
+from gptodo_proof.checks import roles
+from gptodo_proof.checks.check_steps import (
+    CheckSteps,
+    invocations_in,
+    kinds_started,
+    starts_a_check,
+)
+from gptodo_proof.checks.diff import Diff, Side
+from gptodo_proof.checks.overlay import with_texts
+from gptodo_proof.checks.remedies import accept_line
+from gptodo_proof.model.errors import FormatError
+from gptodo_proof.model.evidence import Evidence, Kind, Outcome
+from gptodo_proof.model.findings import FAILED_RUN_CODES, Code, Finding
+from gptodo_proof.model.policy import POLICY_FILE, Policy
+from gptodo_proof.model.task import Task
+from gptodo_proof.runners.settings import SETTINGS, ToolSettings
+from gptodo_proof.store.config import parse_policy
+from gptodo_proof.store.schemas import is_vetted
+from gptodo_proof.strategies.command import own_command
+from gptodo_proof.system.listing import Listing, TreeEntry
+from gptodo_proof.text import recipes
+from gptodo_proof.text.settings_files import FlatTable, KeyPath, read_settings, write_settings
+from gptodo_proof.text.wording import and_more
+
+_SHOWN_LINES = 12
+_DOCUMENTS = (".md", ".rst", ".adoc", "CHANGELOG", "CHANGES", "NEWS", "CHANGES.txt")
+_MANIFESTS = ("package.json", "pyproject.toml", "Cargo.toml", "go.mod")
+
+
+class BaseDefinition(NamedTuple):
+    evidence: Evidence  # with the base's command, where that is not today's
+    files: dict[str, TreeEntry | None]  # to lay over the new code; None removes a file
+    lines: list[str]  # what the work changed, to show; empty if the check is as it was
+
+    def laid_over(self, listing: Listing) -> Listing:
+        merged = {**listing, **self.files}
+        return {path: entry for path, entry in merged.items() if entry}
+
+
+class _Reversal(NamedTuple):
+    """One file, with its part in the check taken back."""
+
+    entry: TreeEntry | None
+    lines: list[str]
+
+
+_LEFT_ALONE = _Reversal(None, [])
+
+
+def as_defined_on_base(evidence: Evidence, diff: Diff) -> BaseDefinition:
+    """What has to be taken back for `evidence` to be the check that it was before the work."""
+    unchanged = BaseDefinition(evidence, {}, [])
+    if not diff.old.listing:
+        return unchanged
+    now = evidence.command or _command_now(evidence, diff)
+    then = evidence.command or _command_on_base(evidence, diff, now)
+    if not then:  # a check that did not exist weakens nothing
+        return unchanged
+
+    reversals = _reversals(evidence, CheckSteps(evidence, then, diff), diff)
+    files = {path: reversal.entry for path, reversal in reversals.items()}
+    lines = [f"{path}: {line}" for path in sorted(reversals) for line in reversals[path].lines]
+    if then != now:
+        lines = [f"command: - {_portable(then)}", f"command: + {_portable(now)}", *lines]
+        evidence = dataclasses.replace(evidence, command=then)
+    return BaseDefinition(evidence, files, _shortened(lines))
+
+
+def weakened(task: Task, definition: BaseDefinition, outcome: Outcome) -> Finding:
+    """The refusal for a check whose base version came to `outcome` on the new code."""
+    evidence = definition.evidence
+    lines = "\n".join(definition.lines)
+    subject = f"{evidence.kind} {_portable(evidence.command)}\n{lines}"
+    message = (
+        f"the work changed the check `{outcome.command or evidence.kind}`, "
+        f"which fails as it stood before: {outcome.reason}\n{lines}"
+    )
+    remedy = (
+        "undo those lines and make the check pass as it was; if the change is meant,\n"
+        f"a reviewer can run {accept_line(task, Code.CHECK_WEAKENED, subject)}"
+    )
+    return Finding(Code.CHECK_WEAKENED, message, remedy, subject)
+
+
+def _portable(command: str) -> str:
+    """Without the path of this machine's environment, so that an acceptance holds in CI too."""
+    calls = list(invocations_in(command))
+    return " ".join([calls[0].program, *calls[0].arguments]) if len(calls) == 1 else command
+
+
+def _shortened(lines: list[str]) -> list[str]:
+    """A digest stands for what is left out, so that no further change goes unnoticed."""
+    shown = [line[:200] for line in lines[:_SHOWN_LINES]]
+    if shown == lines:
+        return lines
+    digest = hashlib.sha256(ascii(lines).encode()).hexdigest()[:8]
+    return [*shown, f"{and_more(len(lines) - len(shown))} ({digest})"]
+
+
+# The command
+
+
+def configured_on_base(kind: Kind, diff: Diff) -> str:
+    data = diff.old.text(POLICY_FILE).encode()
+    try:
+        is_new = bool(data) and not is_vetted(diff.executor.code.repo, "config", data)
+        policy = parse_policy(data, validate=is_new)
+    except FormatError:
+        policy = diff.executor.code.policy
+    return policy.commands.get(kind, "")
+
+
+def _command_now(evidence: Evidence, diff: Diff) -> str:
+    code = diff.executor.code
+    is_configured = evidence.kind in code.policy.commands
+    if is_configured or not _may_change_detection(code.differs_on_disk, evidence.cwd):
+        return own_command(evidence.kind, code.repo.root / evidence.cwd, code.policy)
+    return _detected(evidence, diff.new, diff)
+
+
+def _command_on_base(evidence: Evidence, diff: Diff, now: str) -> str:
+    configured = configured_on_base(evidence.kind, diff)
+    if configured:
+        return configured
+    is_detected_now = evidence.kind not in diff.executor.code.policy.commands
+    if is_detected_now and not _may_change_detection(diff.changed, evidence.cwd):
+        return now
+    return _detected(evidence, diff.old, diff)
+
+
+def _may_change_detection(paths: list[str], cwd: str) -> bool:
+    """Whether any may be a manifest, or a tool's settings, where detection looks."""
+    nearby = (path for path in paths if posixpath.dirname(path) in ("", posixpath.normpath(cwd)))
+    others = (path for path in nearby if not path.endswith(_DOCUMENTS))
+    return any(not roles.is_program(path) or re.search(r"config\.|rc\.", path) for path in others)
+
+
+def _detected(evidence: Evidence, side: Side, diff: Diff) -> str:
+    """Detection reads a folder, but runs none of its code, so a bare checkout will do."""
+    from gptodo_proof.snapshot.checkout import check_out  # most work changes no manifest
+
+    root = diff.executor.code.repo.root
+    carried = {path.partition("/")[0] for path in (*diff.old.listing, *diff.new.listing)}
+    with tempfile.TemporaryDirectory(prefix="gptodo-proof-") as scratch:
+        copy = Path(scratch).resolve() / "tree"
+        check_out(root, copy, side.listing, diff.executor.code.tree.tip)
+        for name in {
+            entry.name for entry in root.iterdir()
+        } - carried:  # such as .venv and node_modules
+            with contextlib.suppress(FileExistsError):
+                (copy / name).symlink_to(root / name)
+        return own_command(evidence.kind, copy / evidence.cwd, Policy())
+
+
+# The files
+
+
+def _reversals(evidence: Evidence, steps: CheckSteps, diff: Diff) -> dict[str, _Reversal]:
+    tools = _tools_used(evidence.kind, steps, diff)
+    reversals = {}
+    for path in diff.changed:
+        reversal = _reversal(path, evidence, steps, tools, diff)
+        if reversal.lines:
+            reversals[path] = reversal
+    for path in _edited_tests(evidence, steps, set(reversals), diff):
+        reversals[path] = _Reversal(diff.old.listing.get(path), _changed_text(path, diff))
+    return reversals
+
+
+def _tools_used(kind: Kind, steps: CheckSteps, diff: Diff) -> list[ToolSettings]:
+    for tool in SETTINGS:
+        if tool.kind is None and tool.is_used(kind, steps.words):  # its jobs name further tools
+            steps.skim("\n".join(_settings_on_base(tool, diff)))
+    used = [tool for tool in SETTINGS if tool.is_used(kind, steps.words)]
+    touched = [tool for tool in used if any(tool.owns(p) or tool.keys_in(p) for p in diff.changed)]
+    return [tool for tool in touched if not tool.required or any(_settings_on_base(tool, diff))]
+
+
+def _settings_on_base(tool: ToolSettings, diff: Diff) -> Iterator[str]:
+    for path in diff.old.listing:
+        if tool.owns(path):
+            yield diff.old.text(path)
+        elif tool.keys_in(path):
+            table = read_settings(path, diff.old.text(path))
+            yield from _spelt({key: table[key] for key in table if _is_key_of(tool, path, key)})
+
+
+def _reversal(
+    path: str, evidence: Evidence, steps: CheckSteps, tools: list[ToolSettings], diff: Diff
+) -> _Reversal:
+    if _is_in_new_package(path, diff):
+        return _LEFT_ALONE
+    if path in steps.recipes:
+        return _with_old_recipes(path, steps.recipes[path], diff)
+
+    sharing = [tool for tool in tools if tool.keys_in(path)]
+    scripts = {("scripts", name) for name in steps.package_scripts.get(path, ())}
+
+    def defines_check(key: KeyPath) -> bool:
+        return key in scripts or any(_is_key_of(tool, path, key) for tool in sharing)
+
+    if sharing or scripts:
+        return _with_old_keys(path, defines_check, diff)
+    is_script = path in steps.files and not _is_part_of_the_suite(path, evidence, diff)
+    owners = [tool for tool in tools if tool.owns(path)]
+    if not is_script and not owners:
+        return _LEFT_ALONE
+    before, after = diff.old.text(path), diff.new.text(path)
+    if _follows_moves(before, after, diff) or not all(t.is_changed(before, after) for t in owners):
+        return _LEFT_ALONE
+    return _Reversal(diff.old.listing.get(path), _changed_text(path, diff))
+
+
+def _is_in_new_package(path: str, diff: Diff) -> bool:
+    """A package that the work added cannot be checked without the settings that came with it."""
+    folder = posixpath.dirname(path)
+    if not folder or not any(f"{folder}/{name}" in diff.added for name in _MANIFESTS):
+        return False
+    return not any(old.startswith(f"{folder}/") for old in diff.old.listing)
+
+
+def _is_part_of_the_suite(path: str, evidence: Evidence, diff: Diff) -> bool:
+    """In `"test": "node test.js"` the script is the tests, which change with the code."""
+    is_test = path in diff.changed_tests and not evidence.command and evidence.kind is Kind.TESTS
+    return is_test and not starts_a_check(diff.old.text(path))
+
+
+def _edited_tests(evidence: Evidence, steps: CheckSteps, taken: set[str], diff: Diff) -> list[str]:
+    """The tests that are part of the check. Otherwise they are free to change with the code."""
+    tests = [path for path in diff.changed_tests if path not in taken]
+    sources = [path for path in diff.changed_sources if path not in taken]
+    edited = [path for path in tests if path not in diff.added or path.endswith("conftest.py")]
+    runs_tests = evidence.kind is Kind.TESTS or Kind.TESTS in kinds_started(evidence.command)
+    if runs_tests and edited and not any(map(_may_be_a_fix, sources)):
+        return tests
+
+    # A failing test that the owner picked out is what the task is about.
+    named = [path for path in edited if path in steps.named_tests]
+    if not named or not evidence.command:
+        return []
+    return named if diff.executor.run(evidence, diff.old.listing).code in FAILED_RUN_CODES else []
+
+
+def _may_be_a_fix(path: str) -> bool:
+    return not path.endswith(_DOCUMENTS) and not path.startswith((".git", ".claude/", POLICY_FILE))
+
+
+# Parts of shared files
+
+
+def _is_key_of(tool: ToolSettings, path: str, key: KeyPath) -> bool:
+    dotted = ".".join(key) + "."
+    if any(fnmatchcase(dotted, f"{pattern}.*") for pattern in tool.kept.split()):
+        return False
+    return any(fnmatchcase(dotted, f"{pattern}.*") for pattern in tool.keys_in(path))
+
+
+def _with_old_keys(path: str, defines_check: Callable[[KeyPath], bool], diff: Diff) -> _Reversal:
+    old = read_settings(path, diff.old.text(path))
+    new = read_settings(path, diff.new.text(path))
+    merged = dict(new)
+    lines = []
+    for key in sorted(filter(defines_check, old.keys() | new.keys())):
+        before = "\n".join(_spelt({key: old[key]} if key in old else {}))
+        after = "\n".join(_spelt({key: new[key]} if key in new else {}))
+        if before == after or _follows_moves(_values(old, key), _values(new, key), diff):
+            continue
+        lines += _changed_lines(before, after)
+        if key in old:
+            merged[key] = old[key]
+        else:
+            del merged[key]
+    if not lines or merged == old or path not in diff.new.listing:
+        return _Reversal(diff.old.listing.get(path), lines)
+    return _Reversal(_stored(write_settings(path, merged, like=diff.new.text(path)), diff), lines)
+
+
+def _values(table: FlatTable, key: KeyPath) -> str:
+    return str(table.get(key, ""))
+
+
+def _spelt(table: FlatTable) -> Iterator[str]:
+    """A line for each value, and for each item of a list."""
+    for key, value in table.items():
+        for item in value if isinstance(value, list) and value else [value]:
+            yield f"{'.'.join(key)} = {json.dumps(item, default=str, ensure_ascii=False)}"
+
+
+def _with_old_recipes(path: str, names: set[str], diff: Diff) -> _Reversal:
+    old = recipes.blocks_of(path, diff.old.text(path))
+    new = recipes.blocks_of(path, diff.new.text(path))
+    changed = set()
+    for name in names:
+        before, after = recipes.text_of(old, [name]), recipes.text_of(new, [name])
+        if before != after and not _follows_moves(before, after, diff, may_grow=True):
+            changed.add(name)
+    lines = _changed_lines(recipes.text_of(old, changed), recipes.text_of(new, changed))
+    if not lines or path not in diff.new.listing:
+        return _Reversal(diff.old.listing.get(path), lines)
+    return _Reversal(_stored(recipes.with_blocks_of(old, new, changed), diff), lines)
+
+
+def _stored(text: str, diff: Diff) -> TreeEntry:
+    return with_texts(diff.executor.code.repo, {}, {"": text})[""]
+
+
+# Edits
+
+
+def _follows_moves(before: str, after: str, diff: Diff, *, may_grow: bool = False) -> bool:
+    """Whether an edit only keeps up with sources that the work renamed or deleted.
+
+    A Makefile `may_grow` by new sources and libraries too. In settings, a new name may as well
+    be one more file to ignore.
+    """
+    old, new = _words(before), _words(after)
+    dropped, gained = list(old - new), list(new - old)
+    deleted = [path for path in diff.changed_sources if path not in diff.new.listing]
+    if not all(_names_one_of(word, filter(roles.is_program, deleted)) for word in dropped):
+        return False
+    if not may_grow and (not dropped or len(gained) > len(dropped)):
+        return False
+    files = [word for word in gained if not re.match(r"-[lLI]\S|-pthread$", word)]
+    return bool(dropped or gained) and all(_names_one_of(word, iter(diff.added)) for word in files)
+
+
+def _words(text: str) -> Counter[str]:
+    return Counter(re.findall(r"""[^\s,"'\[\]\\]+""", text))
+
+
+def _names_one_of(word: str, paths: Iterator[str]) -> bool:
+    """By its stem, as `tax.o` and `shop.tax` do. A script of checks is no source."""
+    if not re.fullmatch(r"[\w.$][\w./$()-]*", word):
+        return False
+    parts = re.split(r"[./]", word)
+    return any(Path(path).stem in parts and not roles.CHECK_SCRIPT.search(path) for path in paths)
+
+
+def _changed_text(path: str, diff: Diff) -> list[str]:
+    lines = _changed_lines(diff.old.text(path), diff.new.text(path))
+    return lines or ["changed"]  # an empty file can hide settings too
+
+
+def _changed_lines(before: str, after: str) -> list[str]:
+    changes = list(difflib.unified_diff(before.splitlines(), after.splitlines(), n=0))[2:]
+    return [f"{line[0]} {line[1:].strip()}" for line in changes if re.match(r"[+-]\s*\S", line)]
