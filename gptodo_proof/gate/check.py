@@ -1,8 +1,9 @@
 """The gate: a task and the code under judgement in, a finished receipt out."""
 
 import dataclasses
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum, auto
+from functools import partial
 
 from gptodo_proof.checks.base import ShallowHistory, earlier_closure
 from gptodo_proof.checks.closeout import CloseoutCheck, CloseoutInput, CloseoutResult
@@ -18,8 +19,8 @@ from gptodo_proof.gate.closures import Closures
 from gptodo_proof.gate.manifest_index import ManifestIndex
 from gptodo_proof.gate.packets import resolve, resolve_with_history
 from gptodo_proof.gate.receipts import apply_acceptances, publishable, strength_of
-from gptodo_proof.model.evidence import Outcome
-from gptodo_proof.model.findings import Code, Finding, warning
+from gptodo_proof.model.evidence import SHELL_KINDS, Evidence, Outcome
+from gptodo_proof.model.findings import Code, Finding, Severity, warning
 from gptodo_proof.model.packet import Manifest, Packet
 from gptodo_proof.model.receipt import Receipt
 from gptodo_proof.model.task import Task
@@ -73,6 +74,7 @@ def check(
 
     # 1. What is demanded, and what is offered.
     checks = tuple(dict.fromkeys([*task.checks, *code.policy.checks]))
+    demanded = list(filter(None, map(demanded_evidence, checks)))
     resolution = resolve_with_history(task, manifests or ManifestIndex(code.tree))
     manifest = resolution.latest or Manifest(path="", digest="")
     packet = manifest.packet or Packet("", ())
@@ -81,14 +83,16 @@ def check(
     question = (manifest.digest, sorted(checks))
     executor.recall(question)
     with executor.logging() as log:
-        outcomes = _run_evidence(packet, checks, executor, occasion)
+        outcomes = _run_evidence([*rules.checkable(packet), *demanded], checks, executor, occasion)
         closeout = CloseoutInput(task, manifest, executor, outcomes)
-        may_conclude = occasion.is_closing and not log.withheld
-        result = _run_closeout_checks(checks, closeout) if may_conclude else CloseoutResult()
+        result = CloseoutResult()
+        if occasion.is_closing and not log.withheld:
+            result = _run_closeout_checks(checks, demanded, closeout)
+            outcomes = tuple(_with_history(ran, demanded, closeout) for ran in outcomes)
     # What a closeout check was not allowed to run keeps the receipt from passing, too.
     outcomes += tuple(outcome for outcome in log.withheld[:1] if outcome not in outcomes)
-    unchecked = [] if occasion.is_on_workers_machine else _absent_artifacts(outcomes)
-    outcomes = tuple(outcome for outcome in outcomes if outcome not in unchecked)
+    unchecked = [] if occasion.is_on_workers_machine else _excused_artifacts(outcomes, demanded)
+    outcomes = tuple(_with_way_to_carry(ran, occasion) for ran in outcomes if ran not in unchecked)
 
     # 3. Every reason to refuse.
     findings = [*_task_findings(task, checks), *rules.packet_findings(task, resolution)]
@@ -107,7 +111,7 @@ def check(
         outcomes=outcomes,
         notes=rules.notes(packet),
         gaps=packet.known_gaps,
-        findings=tuple({finding.id: finding for finding in findings}.values()),
+        findings=one_for_each_id(findings),
         strength=strength_of(outcomes, result.red),
         base=result.base,
         red=result.red,
@@ -132,19 +136,24 @@ def check_closures(closed: Closures, occasion: Occasion, progress: Progress) -> 
 
 
 def _run_evidence(
-    packet: Packet, checks: Sequence[str], executor: Executor, occasion: Occasion
+    evidence: Sequence[Evidence], checks: Sequence[str], executor: Executor, occasion: Occasion
 ) -> tuple[Outcome, ...]:
-    """The worker's, then the owner's."""
-    demanded = filter(None, map(demanded_evidence, checks))
-    evidence = dict.fromkeys([*rules.checkable(packet), *demanded])
     needs_names = any(each.needs_test_names for each in closeout_checks_in(checks))
     itemise = needs_names and occasion.is_closing
-    return tuple(executor.run(item, itemise=itemise) for item in evidence)
+    return tuple(executor.run(item, itemise=itemise) for item in dict.fromkeys(evidence))
 
 
-def _run_closeout_checks(checks: Sequence[str], closeout: CloseoutInput) -> CloseoutResult:
+def _run_closeout_checks(
+    checks: Sequence[str], demanded: Sequence[Evidence], closeout: CloseoutInput
+) -> CloseoutResult:
+    wanted = list(closeout_checks_in(checks))
+    commands = [evidence for evidence in demanded if evidence.kind in SHELL_KINDS]
+    if commands:
+        from gptodo_proof.checks.owner_checks import owner_checks  # a plain close-check has none
+
+        wanted.append(CloseoutCheck(partial(owner_checks, commands)))
     result = CloseoutResult()
-    for closeout_check in closeout_checks_in(checks):
+    for closeout_check in wanted:
         result = result.joined_with(_run_closeout_check(closeout_check, closeout))
     return result
 
@@ -161,6 +170,24 @@ def _run_closeout_check(closeout_check: CloseoutCheck, closeout: CloseoutInput) 
     passed = not any(finding.refuses for finding in result.findings)
     closeout.executor.remember_snapshot_runs(log, passed=passed)
     return result
+
+
+def _with_history(ran: Outcome, demanded: Sequence[Evidence], closeout: CloseoutInput) -> Outcome:
+    if ran.passed or ran.evidence not in demanded or ran.evidence.kind not in SHELL_KINDS:
+        return ran
+    from gptodo_proof.checks.owner_checks import with_history  # as above
+
+    return with_history(ran, closeout)
+
+
+def one_for_each_id(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    """The last of each id, except that a warning never takes the place of an error."""
+    kept: dict[str, Finding] = {}
+    for finding in findings:
+        earlier = kept.get(finding.id, finding)
+        if finding.severity is Severity.ERROR or earlier.severity is Severity.WARNING:
+            kept[finding.id] = finding
+    return tuple(kept.values())
 
 
 def _task_findings(task: Task, checks: Sequence[str]) -> Iterator[Finding]:
@@ -190,10 +217,25 @@ def _spent_packet(closeout: CloseoutInput) -> Iterator[Finding]:
         yield Finding(Code.SPENT_PACKET, message, record_again(task))
 
 
-def _absent_artifacts(outcomes: Sequence[Outcome]) -> list[Outcome]:
-    """The missing artifacts that git does not carry, unless there is no other evidence."""
-    absent = [ran for ran in outcomes if ran.local and ran.code is Code.ARTIFACT_MISSING]
-    return absent if len(absent) < len(outcomes) else []
+def _is_absent_local_artifact(ran: Outcome) -> bool:
+    return ran.local and ran.code is Code.ARTIFACT_MISSING
+
+
+def _excused_artifacts(outcomes: Sequence[Outcome], demanded: Sequence[Evidence]) -> list[Outcome]:
+    """The worker's missing artifacts that git does not carry, if there is other evidence."""
+    absent = list(filter(_is_absent_local_artifact, outcomes))
+    if len(absent) == len(outcomes):
+        return []
+    owners = {evidence.subject for evidence in demanded}
+    return [ran for ran in absent if ran.evidence.subject not in owners]
+
+
+def _with_way_to_carry(ran: Outcome, occasion: Occasion) -> Outcome:
+    """Away from the worker's machine, "create it" would not help."""
+    if occasion.is_on_workers_machine or not _is_absent_local_artifact(ran):
+        return ran
+    remedy = "git does not carry it: commit it (git add -f), or produce it here first"
+    return dataclasses.replace(ran, remedy=remedy)
 
 
 def _unchecked_artifact(outcome: Outcome) -> Finding:
