@@ -3,18 +3,23 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from fnmatch import fnmatchcase
+from itertools import dropwhile
+from typing import NamedTuple
 
 from gptodo_proof.checks import roles
+from gptodo_proof.checks.check_scripts import (
+    invocations_in,
+    is_named_as_a_check,
+    is_product,
+    is_shell,
+    looks_like_a_check,
+)
 from gptodo_proof.checks.diff import Diff
 from gptodo_proof.model.evidence import Evidence, Kind
-from gptodo_proof.runners import tools
 from gptodo_proof.runners.classification import classify
 from gptodo_proof.runners.invocation import SHELLS, Invocation
 from gptodo_proof.runners.settings import SETTINGS_FLAGS
-from gptodo_proof.shell.commands import every_command, invocation
-from gptodo_proof.shell.parser import parse_or_empty
 from gptodo_proof.text import recipes
 from gptodo_proof.text.recipes import Block
 from gptodo_proof.text.settings_files import read_settings
@@ -46,12 +51,6 @@ _INTERPRETERS = (
 )
 _BUILDING_TARGET = r"all|build|compile|install|deps|setup|venv|.*[./%].*"
 _ONLY_A_PLACEHOLDER = r"echo [^&|;]*(?:&& exit \d)?"
-
-# What a script's name says about it.
-_CHECKING = r"checks?|tests?|ci|qa|e2e|smoke|accept(?:ance)?|verify|repro(?:duce)?|typecheck"
-_PERHAPS_CHECKING = r"lint|validate|compare|gate|cover(?:age)?|regressions?|sanity|bench(?:mark)?"
-_CHECK_FOLDERS = r"\.?ci|checks?|qa|acceptance|tests?|e2e"
-_ASSERTS = r"\bassert|\bexpect\(|\| *(?:grep -\w*q|diff|cmp)\b|(?:test|\[) \"?\$\(.*\)\"? ="
 
 
 class CheckSteps:
@@ -87,7 +86,7 @@ class CheckSteps:
         for word in re.findall(r"[\w./-]+", text):
             self.words.add(posixpath.basename(word))
             path = self._file(word, (".",))
-            if path and roles.is_program(path) and _is_named(_CHECKING, path):
+            if path and roles.is_program(path) and is_named_as_a_check(path):
                 self._add_script(path, ".")
 
     def _file(self, word: str, folders: tuple[str, ...]) -> str:
@@ -97,7 +96,7 @@ class CheckSteps:
         return next((path for path in paths if path in self._diff.old.listing), "")
 
     def _note_operands(self, called: Invocation, folders: tuple[str, ...]) -> None:
-        words = [part for word in called.arguments for part in word.split("=")]
+        words = "=".join(called.arguments).split("=")
         check = classify(called)
         for flag, word in zip(["", *words], words, strict=False):
             path = self._file(word.partition("::")[0], folders)
@@ -113,79 +112,34 @@ class CheckSteps:
     # Scripts
 
     def _follow_script(self, called: Invocation, folders: tuple[str, ...]) -> None:
-        words = [called.path, *called.arguments]
-        if called.program in _INTERPRETERS or re.fullmatch(r"\$\W?\w+\W?", called.path):
-            words = [word for word in called.arguments if word[:1] != "-" and word != "run"]
-        elif "-m" in called.launcher_words:
-            words[0] = words[0].replace(".", "/") + ".py"
-        elif "/" not in called.path and not called.launcher_words:
-            return
-        path = self._file(words[0], folders) if words else ""
+        name, *arguments = _script_and_arguments(called) or [""]
+        path = self._file(name, folders)
         if not path:
             return
-        is_library = called.program in _SOURCING and bool(self.files) and not _is_shipped(path)
-        if is_library or self._checks(path, has_arguments=len(words) > 1):
+        text = self._diff.old.text(path)
+        is_helper = called.program in _SOURCING and bool(self.files) and "lib/" not in path
+        is_the_command = self._kind is not Kind.COMMAND and self._command.endswith(path)
+        if (
+            is_helper
+            or (is_the_command and is_shell(path, text))
+            or looks_like_a_check(path, text, self._kind, has_arguments=bool(arguments))
+        ):
             self._add_script(path, folders[0])
 
     def _add_script(self, path: str, folder: str) -> None:
-        if path in self.files or self._is_product(path):
+        if path in self.files or is_product(path, self._diff):
             return
         self.files.add(path)
         text = self._diff.old.text(path)
-        if _is_shell(path, text):
+        if is_shell(path, text):
             self._follow(text, folder, path)
         else:
             self.skim(text)
 
-    def _checks(self, path: str, *, has_arguments: bool) -> bool:
-        """Whether a script that the command starts judges the code, and is not itself judged.
-
-        No run can tell: a mended program and a weakened script both fail as they were and pass
-        as they are. So a script counts only if it shows what it is for.
-        """
-        if _is_named(_CHECKING, path) or re.search(rf"(?:^|/)(?:{_CHECK_FOLDERS})/", path):
-            return True
-        if self._kind is Kind.BUILD and _is_named("build|compile", path):
-            return True
-        if _is_named(_PERHAPS_CHECKING, path):
-            return not has_arguments or self._kind is not Kind.COMMAND
-        if _is_named("|".join(tools.ACTING_WORDS.split()), path):
-            return False
-        text = self._diff.old.text(path)
-        if not _is_shell(path, text):
-            return not has_arguments and re.search(r"(?m)^assert\b", text) is not None
-        is_the_command = self._kind is not Kind.COMMAND and path in self._command
-        return is_the_command or starts_a_check(text) or (not has_arguments and _asserts(text))
-
-    def _is_product(self, path: str) -> bool:
-        """Whether the project ships this program, or has tests for it."""
-        diff = self._diff
-        if path not in diff.changed_sources:
-            return False
-        in_package = _joined(posixpath.dirname(path), "__init__.py") in diff.old.listing
-        if _is_shipped(path) or (in_package and not re.match(r"(?:scripts?|tools|ci)/", path)):
-            return True
-        manifest = read_settings("package.json", diff.old.text("package.json"))
-        entries = [value for key, value in manifest.items() if key[0] in ("bin", "main", "exports")]
-        if path in entries or f"./{path}" in entries:
-            return True
-        programs = [other for other in diff.new.listing if roles.is_program(other)]
-        users = [other for other in programs if other != path and not other.endswith(".sh")]
-        return any(_uses(text, path) for text in diff.new.texts(_tests_among(users)))
-
     # Makefiles and justfiles
 
-    def _follow_make(self, called: Invocation, folder: str) -> None:
-        names: tuple[str, ...] = _RECIPE_FILES[called.program]
-        targets = []
-        words = iter(called.arguments)
-        for word in words:
-            if word in ("-C", "--directory"):
-                folder = _joined(folder, next(words, ""))
-            elif word in ("-f", "--file", "--justfile"):
-                names = (next(words, ""),)
-            elif not re.match(r"-|\d+$|\w+=", word):
-                targets.append(word)
+    def _follow_make(self, called: Invocation, start: str) -> None:
+        folder, names, targets = _make_call(called, start)
         makefile = next(filter(None, (self._file(name, (folder,)) for name in names)), "")
         if not makefile:
             return
@@ -263,57 +217,40 @@ class CheckSteps:
                 self._follow(scripts.get(step, ""), posixpath.dirname(manifest) or ".")
 
 
-def invocations_in(text: str) -> Iterator[Invocation]:
-    """The programs that a line or a script starts, as far as it can be parsed."""
-    whole = parse_or_empty(text)
-    lines = text.replace("\\\n", " ").splitlines()
-    for script in [whole] if whole else map(parse_or_empty, lines):
-        yield from map(invocation, every_command(script))
+def _script_and_arguments(called: Invocation) -> list[str]:
+    """Empty if the program is one from PATH that runs no script."""
+    is_variable = re.fullmatch(r"\$\W?\w+\W?", called.path)  # such as $PYTHON
+    if called.program in _INTERPRETERS or is_variable:
+        return list(dropwhile(lambda word: word[:1] == "-" or word == "run", called.arguments))
+    if "-m" in called.launcher_words:
+        return [called.path.replace(".", "/") + ".py", *called.arguments]
+    if "/" in called.path or called.launcher_words:
+        return [called.path, *called.arguments]
+    return []
 
 
-def kinds_started(script: str) -> set[Kind]:
-    """The kinds of check that a line or a script is seen to start."""
-    return {check.kind for check in map(classify, invocations_in(script)) if check}
+class _MakeCall(NamedTuple):
+    folder: str
+    makefiles: tuple[str, ...]  # the first that exists is read
+    targets: list[str]
 
 
-def starts_a_check(script: str) -> bool:
-    return bool(kinds_started(script) - {Kind.BUILD})
-
-
-def _asserts(script: str) -> bool:
-    """Whether it starts a program of the project and compares what comes of that."""
-    starts_a_program = re.search(r"(?<![\w/])(?:\./|python[\d.]* |node )", script)
-    return bool(starts_a_program and re.search(_ASSERTS, script))
+def _make_call(called: Invocation, folder: str) -> _MakeCall:
+    makefiles: tuple[str, ...] = _RECIPE_FILES[called.program]
+    targets = []
+    words = iter(called.arguments)
+    for word in words:
+        if word in ("-C", "--directory"):
+            folder = _joined(folder, next(words, ""))
+        elif word in ("-f", "--file", "--justfile"):
+            makefiles = (next(words, ""),)
+        elif not re.match(r"-|\d+$|\w+=", word):
+            targets.append(word)
+    return _MakeCall(folder, makefiles, targets)
 
 
 def _joined(folder: str, name: str) -> str:
     return posixpath.normpath(posixpath.join(folder, name))
-
-
-def _is_named(words: str, path: str) -> bool:
-    parts = re.split(r"[\W_\d]+", posixpath.basename(path).lower())
-    return any(re.fullmatch(f"(?:run)?(?:{words})", part) for part in parts)
-
-
-def _is_shell(path: str, text: str) -> bool:
-    return path.endswith((".sh", ".bash")) or re.match(r"#!.*\b(?:ba|da|z)?sh\b", text) is not None
-
-
-def _is_shipped(path: str) -> bool:
-    return path.startswith(("src/", "lib/", "cmd/"))
-
-
-def _tests_among(paths: list[str]) -> list[str]:
-    return [path for path in paths if re.search("test|spec", path)]
-
-
-def _uses(test: str, path: str) -> bool:
-    """Whether the text of a test imports this file, or names it in a string."""
-    name = posixpath.basename(path)
-    stem = re.escape(posixpath.splitext(name)[0])
-    imports = rf"(?m)^\s*(?:from|import) (?:\w+\.)*{stem}\b"
-    quoted = rf"""/{stem}["']|["'/]{re.escape(name)}["']""" if "." in name else f"{path}[\"']"
-    return name.partition(".")[0] in test and re.search(f"{imports}|{quoted}", test) is not None
 
 
 def _default_goal(blocks: list[Block]) -> list[str]:

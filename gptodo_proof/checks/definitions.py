@@ -15,12 +15,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gptodo_proof.checks import roles
-from gptodo_proof.checks.check_steps import (
-    CheckSteps,
+from gptodo_proof.checks.check_scripts import (
     invocations_in,
+    is_named_as_a_check,
     kinds_started,
     starts_a_check,
 )
+from gptodo_proof.checks.check_steps import CheckSteps
 from gptodo_proof.checks.diff import Diff, Side
 from gptodo_proof.checks.overlay import with_texts
 from gptodo_proof.checks.remedies import accept_line
@@ -58,9 +59,6 @@ class _Reversal(NamedTuple):
 
     entry: TreeEntry | None
     lines: list[str]
-
-
-_LEFT_ALONE = _Reversal(None, [])
 
 
 def as_defined_on_base(evidence: Evidence, diff: Diff) -> BaseDefinition:
@@ -173,14 +171,16 @@ def _detected(evidence: Evidence, side: Side, diff: Diff) -> str:
 
 def _reversals(evidence: Evidence, steps: CheckSteps, diff: Diff) -> dict[str, _Reversal]:
     tools = _tools_used(evidence.kind, steps, diff)
+    scripts = {path for path in steps.files if not _is_part_of_the_suite(path, evidence, diff)}
     reversals = {}
     for path in diff.changed:
-        reversal = _reversal(path, evidence, steps, tools, diff)
-        if reversal.lines:
+        reversal = _of_shared_file(path, steps, tools, diff)
+        reversal = reversal or _of_whole_file(path, scripts, tools, diff)
+        if reversal and reversal.lines and not _is_in_new_package(path, diff):
             reversals[path] = reversal
-    for path in _edited_tests(evidence, steps, set(reversals), diff):
-        reversals[path] = _Reversal(diff.old.listing.get(path), _changed_text(path, diff))
-    return reversals
+    rest = [path for path in diff.changed if path not in reversals]
+    tests = _only_edited_tests(evidence, rest, diff) or _picked_tests(evidence, steps, diff)
+    return reversals | {path: _as_on_base(path, diff) for path in tests}
 
 
 def _tools_used(kind: Kind, steps: CheckSteps, diff: Diff) -> list[ToolSettings]:
@@ -188,8 +188,13 @@ def _tools_used(kind: Kind, steps: CheckSteps, diff: Diff) -> list[ToolSettings]
         if tool.kind is None and tool.is_used(kind, steps.words):  # its jobs name further tools
             steps.skim("\n".join(_settings_on_base(tool, diff)))
     used = [tool for tool in SETTINGS if tool.is_used(kind, steps.words)]
-    touched = [tool for tool in used if any(tool.owns(p) or tool.keys_in(p) for p in diff.changed)]
-    return [tool for tool in touched if not tool.required or any(_settings_on_base(tool, diff))]
+    return [tool for tool in used if _may_be_weakened(tool, diff)]
+
+
+def _may_be_weakened(tool: ToolSettings, diff: Diff) -> bool:
+    if not any(tool.owns(path) or tool.keys_in(path) for path in diff.changed):
+        return False
+    return not tool.required or any(_settings_on_base(tool, diff))
 
 
 def _settings_on_base(tool: ToolSettings, diff: Diff) -> Iterator[str]:
@@ -201,30 +206,23 @@ def _settings_on_base(tool: ToolSettings, diff: Diff) -> Iterator[str]:
             yield from _spelt({key: table[key] for key in table if _is_key_of(tool, path, key)})
 
 
-def _reversal(
-    path: str, evidence: Evidence, steps: CheckSteps, tools: list[ToolSettings], diff: Diff
-) -> _Reversal:
-    if _is_in_new_package(path, diff):
-        return _LEFT_ALONE
-    if path in steps.recipes:
-        return _with_old_recipes(path, steps.recipes[path], diff)
-
-    sharing = [tool for tool in tools if tool.keys_in(path)]
-    scripts = {("scripts", name) for name in steps.package_scripts.get(path, ())}
-
-    def defines_check(key: KeyPath) -> bool:
-        return key in scripts or any(_is_key_of(tool, path, key) for tool in sharing)
-
-    if sharing or scripts:
-        return _with_old_keys(path, defines_check, diff)
-    is_script = path in steps.files and not _is_part_of_the_suite(path, evidence, diff)
+def _of_whole_file(
+    path: str, scripts: set[str], tools: list[ToolSettings], diff: Diff
+) -> _Reversal | None:
     owners = [tool for tool in tools if tool.owns(path)]
-    if not is_script and not owners:
-        return _LEFT_ALONE
+    if path not in scripts and not owners:
+        return None
     before, after = diff.old.text(path), diff.new.text(path)
-    if _follows_moves(before, after, diff) or not all(t.is_changed(before, after) for t in owners):
-        return _LEFT_ALONE
-    return _Reversal(diff.old.listing.get(path), _changed_text(path, diff))
+    if _follows_moves(before, after, diff):
+        return None
+    if not all(tool.is_changed(before, after) for tool in owners):
+        return None
+    return _as_on_base(path, diff)
+
+
+def _as_on_base(path: str, diff: Diff) -> _Reversal:
+    lines = _changed_lines(diff.old.text(path), diff.new.text(path))
+    return _Reversal(diff.old.listing.get(path), lines or ["changed"])  # an empty file counts too
 
 
 def _is_in_new_package(path: str, diff: Diff) -> bool:
@@ -241,17 +239,20 @@ def _is_part_of_the_suite(path: str, evidence: Evidence, diff: Diff) -> bool:
     return is_test and not starts_a_check(diff.old.text(path))
 
 
-def _edited_tests(evidence: Evidence, steps: CheckSteps, taken: set[str], diff: Diff) -> list[str]:
-    """The tests that are part of the check. Otherwise they are free to change with the code."""
-    tests = [path for path in diff.changed_tests if path not in taken]
-    sources = [path for path in diff.changed_sources if path not in taken]
-    edited = [path for path in tests if path not in diff.added or path.endswith("conftest.py")]
-    runs_tests = evidence.kind is Kind.TESTS or Kind.TESTS in kinds_started(evidence.command)
-    if runs_tests and edited and not any(map(_may_be_a_fix, sources)):
-        return tests
+def _only_edited_tests(evidence: Evidence, changed: list[str], diff: Diff) -> list[str]:
+    """Tests are free to change with the source. Where none changed, they are part of the check."""
+    if Kind.TESTS not in {evidence.kind, *kinds_started(evidence.command)}:
+        return []
+    tests = [path for path in changed if path in diff.changed_tests]
+    if any(map(_may_be_a_fix, set(changed) - set(tests))):
+        return []
+    alters_old_tests = any(path not in diff.added or "conftest" in path for path in tests)
+    return tests if alters_old_tests else []
 
-    # A failing test that the owner picked out is what the task is about.
-    named = [path for path in edited if path in steps.named_tests]
+
+def _picked_tests(evidence: Evidence, steps: CheckSteps, diff: Diff) -> list[str]:
+    """A failing test file that the owner picked out is what the task is about."""
+    named = [path for path in diff.changed_tests if path in steps.named_tests]
     if not named or not evidence.command:
         return []
     return named if diff.executor.run(evidence, diff.old.listing).code in FAILED_RUN_CODES else []
@@ -262,6 +263,20 @@ def _may_be_a_fix(path: str) -> bool:
 
 
 # Parts of shared files
+
+
+def _of_shared_file(
+    path: str, steps: CheckSteps, tools: list[ToolSettings], diff: Diff
+) -> _Reversal | None:
+    if path in steps.recipes:
+        return _with_old_recipes(path, steps.recipes[path], diff)
+    sharing = [tool for tool in tools if tool.keys_in(path)]
+    scripts = {("scripts", name) for name in steps.package_scripts.get(path, ())}
+
+    def defines_check(key: KeyPath) -> bool:
+        return key in scripts or any(_is_key_of(tool, path, key) for tool in sharing)
+
+    return _with_old_keys(path, defines_check, diff) if sharing or scripts else None
 
 
 def _is_key_of(tool: ToolSettings, path: str, key: KeyPath) -> bool:
@@ -331,30 +346,23 @@ def _follows_moves(before: str, after: str, diff: Diff, *, may_grow: bool = Fals
     """
     old, new = _words(before), _words(after)
     dropped, gained = list(old - new), list(new - old)
+    if not (dropped or gained) or (len(gained) > len(dropped) and not may_grow):
+        return False
     deleted = [path for path in diff.changed_sources if path not in diff.new.listing]
-    if not all(_names_one_of(word, filter(roles.is_program, deleted)) for word in dropped):
-        return False
-    if not may_grow and (not dropped or len(gained) > len(dropped)):
-        return False
-    files = [word for word in gained if not re.match(r"-[lLI]\S|-pthread$", word)]
-    return bool(dropped or gained) and all(_names_one_of(word, iter(diff.added)) for word in files)
+    sources = [word for word in gained if not re.match(r"-[lLI]\S|-pthread$", word)]
+    return _all_name_sources(dropped, deleted) and _all_name_sources(sources, diff.added)
 
 
 def _words(text: str) -> Counter[str]:
     return Counter(re.findall(r"""[^\s,"'\[\]\\]+""", text))
 
 
-def _names_one_of(word: str, paths: Iterator[str]) -> bool:
-    """By its stem, as `tax.o` and `shop.tax` do. A script of checks is no source."""
-    if not re.fullmatch(r"[\w.$][\w./$()-]*", word):
-        return False
-    parts = re.split(r"[./]", word)
-    return any(Path(path).stem in parts and not roles.CHECK_SCRIPT.search(path) for path in paths)
-
-
-def _changed_text(path: str, diff: Diff) -> list[str]:
-    lines = _changed_lines(diff.old.text(path), diff.new.text(path))
-    return lines or ["changed"]  # an empty file can hide settings too
+def _all_name_sources(words: list[str], paths: list[str]) -> bool:
+    """By their stems, as `tax.o` and `shop.tax` do."""
+    sources = (path for path in paths if roles.is_program(path) and not is_named_as_a_check(path))
+    stems = {Path(path).stem for path in sources}
+    is_plain = all(re.fullmatch(r"[\w.$][\w./$()-]*", word) for word in words)
+    return is_plain and all(stems.intersection(re.split(r"[./]", word)) for word in words)
 
 
 def _changed_lines(before: str, after: str) -> list[str]:

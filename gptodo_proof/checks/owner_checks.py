@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from gptodo_proof.checks.base import ShallowHistory
-from gptodo_proof.checks.check_steps import kinds_started
+from gptodo_proof.checks.check_scripts import kinds_started
 from gptodo_proof.checks.closeout import CloseoutInput, CloseoutResult
 from gptodo_proof.checks.definitions import (
     BaseDefinition,
@@ -136,7 +136,7 @@ def with_history(ran: Outcome, closeout: CloseoutInput) -> Outcome:
         base = closeout.base.commit
     except ShallowHistory:
         return ran
-    if base is None or ran.code not in FAILED_RUN_CODES:
+    if base is None:
         return ran
     diff = Diff(closeout.executor, base, [ran])
     before = closeout.executor.run(ran.evidence, diff.old.listing) if diff.changed else ran

@@ -20,7 +20,7 @@ from gptodo_proof.gate.manifest_index import ManifestIndex
 from gptodo_proof.gate.packets import resolve, resolve_with_history
 from gptodo_proof.gate.receipts import apply_acceptances, publishable, strength_of
 from gptodo_proof.model.evidence import SHELL_KINDS, Evidence, Outcome
-from gptodo_proof.model.findings import Code, Finding, Severity, warning
+from gptodo_proof.model.findings import FAILED_RUN_CODES, Code, Finding, Severity, warning
 from gptodo_proof.model.packet import Manifest, Packet
 from gptodo_proof.model.receipt import Receipt
 from gptodo_proof.model.task import Task
@@ -88,11 +88,13 @@ def check(
         result = CloseoutResult()
         if occasion.is_closing and not log.withheld:
             result = _run_closeout_checks(checks, demanded, closeout)
-            outcomes = tuple(_with_history(ran, demanded, closeout) for ran in outcomes)
+            outcomes = tuple(_with_histories(demanded, closeout))
     # What a closeout check was not allowed to run keeps the receipt from passing, too.
     outcomes += tuple(outcome for outcome in log.withheld[:1] if outcome not in outcomes)
-    unchecked = [] if occasion.is_on_workers_machine else _excused_artifacts(outcomes, demanded)
-    outcomes = tuple(_with_way_to_carry(ran, occasion) for ran in outcomes if ran not in unchecked)
+    unchecked = []
+    if not occasion.is_on_workers_machine:
+        unchecked = _excused_artifacts(outcomes, demanded)
+        outcomes = _without(unchecked, outcomes)
 
     # 3. Every reason to refuse.
     findings = [*_task_findings(task, checks), *rules.packet_findings(task, resolution)]
@@ -172,12 +174,15 @@ def _run_closeout_check(closeout_check: CloseoutCheck, closeout: CloseoutInput) 
     return result
 
 
-def _with_history(ran: Outcome, demanded: Sequence[Evidence], closeout: CloseoutInput) -> Outcome:
-    if ran.passed or ran.evidence not in demanded or ran.evidence.kind not in SHELL_KINDS:
-        return ran
-    from gptodo_proof.checks.owner_checks import with_history  # as above
+def _with_histories(demanded: Sequence[Evidence], closeout: CloseoutInput) -> Iterator[Outcome]:
+    """The outcomes. Each of the owner's commands that fails says if it did so on the base."""
+    for ran in closeout.outcomes:
+        if ran.code in FAILED_RUN_CODES and ran.evidence in demanded:
+            from gptodo_proof.checks.owner_checks import with_history  # as above
 
-    return with_history(ran, closeout)
+            yield with_history(ran, closeout)
+        else:
+            yield ran
 
 
 def one_for_each_id(findings: Iterable[Finding]) -> tuple[Finding, ...]:
@@ -230,12 +235,14 @@ def _excused_artifacts(outcomes: Sequence[Outcome], demanded: Sequence[Evidence]
     return [ran for ran in absent if ran.evidence.subject not in owners]
 
 
-def _with_way_to_carry(ran: Outcome, occasion: Occasion) -> Outcome:
-    """Away from the worker's machine, "create it" would not help."""
-    if occasion.is_on_workers_machine or not _is_absent_local_artifact(ran):
-        return ran
+def _without(excused: Sequence[Outcome], outcomes: Sequence[Outcome]) -> tuple[Outcome, ...]:
+    """An absent artifact that stays gets a remedy that works away from the worker's machine."""
     remedy = "git does not carry it: commit it (git add -f), or produce it here first"
-    return dataclasses.replace(ran, remedy=remedy)
+    kept = (ran for ran in outcomes if ran not in excused)
+    return tuple(
+        dataclasses.replace(ran, remedy=remedy) if _is_absent_local_artifact(ran) else ran
+        for ran in kept
+    )
 
 
 def _unchecked_artifact(outcome: Outcome) -> Finding:

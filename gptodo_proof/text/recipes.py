@@ -95,9 +95,9 @@ def with_blocks_of(old: list[Block], new: list[Block], names: Collection[str]) -
         if counterpart:
             waiting.remove(counterpart)
             texts.append(counterpart.text)
-    variables = [block.text for block in waiting if not block.is_rule]
-    rules = [block.text for block in waiting if block.is_rule]
-    return "".join(map(_ended, [*variables, *texts, *rules]))
+    for block in waiting:  # the work deleted these; a variable must come before its use
+        texts.insert(len(texts) if block.is_rule else 0, block.text)
+    return "".join(map(_ended, texts))
 
 
 def _is_among(block: Block, names: Collection[str]) -> bool:

@@ -35,9 +35,8 @@ def write(project, files):
 def start(project, check, files):
     write(project, files)
     project.task(checks=json.dumps([check]))
-    project.write("ok.txt", "fine\n")
     project.commit("Open the task")
-    project.prove()
+    project.prove("command: test -d tasks")
 
 
 def taken_back(project, check, before, after):
@@ -327,7 +326,7 @@ def test_a_refusal_says_if_the_check_failed_before_the_work(project, check, file
 @pytest.mark.parametrize(("check", "exit"), [("artifact: a.csv", 1), ("worker_proof_packet", 0)])
 def test_only_a_workers_artifact_is_excused_as_local(project, check, exit):
     start(project, check, {".gitignore": "*.csv\n"})
-    project.prove("artifact: ok.txt", "artifact: a.csv")
+    project.prove("artifact: .gitignore", "artifact: a.csv")
     project.mark_done()
     project.commit()
     assert project.cli("audit", "HEAD~1..HEAD").exit == exit
