@@ -178,7 +178,7 @@ def _reversals(evidence: Evidence, steps: CheckSteps, diff: Diff) -> dict[str, _
         reversal = reversal or _of_whole_file(path, scripts, tools, diff)
         if reversal and reversal.lines and not _is_in_new_package(path, diff):
             reversals[path] = reversal
-    rest = [path for path in diff.changed if path not in reversals]
+    rest = sorted(set(diff.changed) - set(reversals))
     tests = _only_edited_tests(evidence, rest, diff) or _picked_tests(evidence, steps, diff)
     return reversals | {path: _as_on_base(path, diff) for path in tests}
 
@@ -243,8 +243,8 @@ def _only_edited_tests(evidence: Evidence, changed: list[str], diff: Diff) -> li
     """Tests are free to change with the source. Where none changed, they are part of the check."""
     if Kind.TESTS not in {evidence.kind, *kinds_started(evidence.command)}:
         return []
-    tests = [path for path in changed if path in diff.changed_tests]
-    if any(map(_may_be_a_fix, set(changed) - set(tests))):
+    tests = list(filter(_may_affect_tests, changed))
+    if not set(tests) <= set(diff.changed_tests):
         return []
     alters_old_tests = any(path not in diff.added or "conftest" in path for path in tests)
     return tests if alters_old_tests else []
@@ -258,7 +258,7 @@ def _picked_tests(evidence: Evidence, steps: CheckSteps, diff: Diff) -> list[str
     return named if diff.executor.run(evidence, diff.old.listing).code in FAILED_RUN_CODES else []
 
 
-def _may_be_a_fix(path: str) -> bool:
+def _may_affect_tests(path: str) -> bool:
     return not path.endswith(_DOCUMENTS) and not path.startswith((".git", ".claude/", POLICY_FILE))
 
 

@@ -71,14 +71,13 @@ def weakening(
     if not definition.lines:
         return
     executor = diff.executor
-    itemise = evidence.kind is Kind.TESTS  # as no_regressions does, so that they share a run
     restored = definition.laid_over(diff.new.listing)
-    as_it_was = executor.run(definition.evidence, restored, itemise=itemise)
+    as_it_was = executor.run(definition.evidence, restored, itemise=True)
     if as_it_was.code in (None, Code.CODE_CHANGED) or as_it_was.withheld:
         return
     if _never_worked(as_it_was, evidence, diff):
         return
-    control = executor.run(evidence, diff.new.listing, itemise=itemise or bool(as_it_was.tests))
+    control = executor.run(evidence, diff.new.listing, itemise=True)
     if not control.passed:
         yield _cannot_tell(control, "in a snapshot it fails even as it is now", definition)
     elif as_it_was.code in _SAYS_NOTHING:
@@ -105,17 +104,14 @@ def _only_enables_tests(
 
     Then all that fails under them is new or does not load, and it does run and pass now.
     """
-    if any(path in diff.changed_tests for path in definition.files):
-        return False
     red = _red_cases(as_it_was)
     passing = [case for case in _cases(control) if case.status is Status.PASSED]
     known = {case.id for case in passing} | {case.file for case in passing}
-    unfinished = {case.file for case in _cases(control) if case.status is not Status.PASSED}
+    new_files = set(diff.changed_tests) - set(definition.files)
 
     def is_enabled(case: Case) -> bool:
-        if case.id == case.file:  # it did not load
-            return case.id in known and case.file not in unfinished
-        return case.id in known and case.file in diff.changed_tests
+        did_not_load = case.id == case.file and case.file not in definition.files
+        return case.id in known and (did_not_load or case.file in new_files)
 
     return bool(red) and all(map(is_enabled, red))
 

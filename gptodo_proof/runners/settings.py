@@ -49,10 +49,17 @@ def _typescript(*keys: str) -> str:
 
 TESTS, LINT, TYPECHECK = Kind.TESTS, Kind.LINT, Kind.TYPECHECK
 
+_PYTEST_SELECTION = (
+    r"(?m)^(?:collect_ignore|def pytest_(?:ignore_collect|collection|runtest|sessionfinish))"
+    r".*(?:\n+[ \t].*)*"
+)
+_VITE_TEST_BLOCK = r"(?ms)^([ \t]*)test:(.*?)^\1\S"
+
 SETTINGS = (
     # Tests and coverage
     *(ToolSettings(TESTS, runner.name, name_pattern=runner.config_pattern) for runner in RUNNERS),
     ToolSettings(TESTS, "pytest py.test", keys=f"{_python('pytest')} setup.cfg=tool:pytest"),
+    ToolSettings(TESTS, "pytest py.test", "conftest.py", part=_PYTEST_SELECTION),
     ToolSettings(
         TESTS,
         "coverage pytest py.test",
@@ -61,7 +68,7 @@ SETTINGS = (
     ),
     ToolSettings(TESTS, "jest", keys="package.json=jest"),
     ToolSettings(TESTS, "vitest", "vitest.workspace.*"),
-    ToolSettings(TESTS, "vitest", "vite.config.*", part=r"(?ms)^([ \t]*)test:(.*?)^\1\S"),
+    ToolSettings(TESTS, "vitest", "vite.config.*", part=_VITE_TEST_BLOCK),
     ToolSettings(TESTS, "mocha", keys="package.json=mocha"),
     ToolSettings(TESTS, "ava", "ava.config.*", "package.json=ava"),
     ToolSettings(TESTS, "playwright", "playwright.config.*"),

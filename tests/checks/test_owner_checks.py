@@ -132,6 +132,11 @@ WEAKENINGS = {
         {"ruff.toml": "exclude = ['old.py']\n"},
         {"ruff.toml": "exclude = ['old.py', 'new.py']\n", "new.py": "import os"},
     ),
+    "a conftest that leaves tests out": (
+        "command: pytest",
+        {"app.py": "1"},
+        {"app.py": "2", "conftest.py": "collect_ignore = ['tests']\n"},
+    ),
     "Cargo's lints": (
         "lint",
         {"Cargo.toml": "[package]\nname = 'a'\n"},
@@ -158,6 +163,11 @@ HONEST_EDITS = {
         "command: python check.py a.csv",
         {"check.py": "1 / 0", "tests/test_it.py": "import check\n"},
         {"check.py": "1"},
+    ),
+    "a new fixture": (
+        "command: pytest",
+        {"app.py": "1"},
+        {"app.py": "2", "conftest.py": "@pytest.fixture\ndef db(): pass\n"},
     ),
     "a release script": (
         "command: sh release.sh",
