@@ -3,7 +3,7 @@
 import dataclasses
 import os
 import shlex
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from gptodo_proof.gate.bisection import bisect
 from gptodo_proof.gate.manifest_index import ManifestIndex
@@ -30,6 +30,16 @@ def ignored_proof(repo: Repo, paths: Iterable[str]) -> Iterator[Finding]:
     for path in repo.ignored(paths):
         remedy = "gptodo-proof init, which adds the exceptions that your .gitignore needs"
         yield warning(Code.PROOF_IGNORED, f"git ignores {path}", remedy, path)
+
+
+def ignored_source(paths: Collection[str]) -> Iterator[Finding]:
+    if not paths:
+        return
+    from gptodo_proof.strategies.ignored_source import how_to_commit  # seldom needed
+
+    names = some_of(sorted(paths))
+    message = f"the evidence uses {names}, which git ignores, so a commit is judged without it"
+    yield warning(Code.IGNORED_SOURCE, message, how_to_commit(sorted(paths)), names)
 
 
 def uncommitted_policy(code: JudgedCode) -> Iterator[Finding]:

@@ -123,6 +123,7 @@ def check(
     receipt = apply_acceptances(receipt, code.tree)
     executor.remember(question, log, passed=receipt.verdict is Verdict.PASS)
     advised = _with_advice(receipt, task, executor, occasion)
+    advised += advice.ignored_source(log.ignored_source)
     return publishable(dataclasses.replace(receipt, findings=tuple(advised)), code.repo.root)
 
 

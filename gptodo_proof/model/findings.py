@@ -60,6 +60,7 @@ class Code(StrEnum):
     ARTIFACT_LOCAL = "artifact-local"
     CODE_CHANGED = "code-changed"
     SNAPSHOT_UNRELIABLE = "snapshot-unreliable"
+    IGNORED_SOURCE = "ignored-source"
     # The closeout checks
     BASE_UNKNOWN = "base-unknown"
     NO_CITED_TEST = "no-cited-test"

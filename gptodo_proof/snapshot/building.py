@@ -1,88 +1,181 @@
-"""The steps that make a snapshot, in order, and the temporary folder that holds it."""
+"""The steps that make a snapshot or switch it to other code, and the folder that holds it."""
 
 import contextlib
 import os
 import platform
-import shutil
 import tempfile
 import zlib
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from gptodo_proof.model.errors import GateError
 from gptodo_proof.model.findings import Code, Problem
 from gptodo_proof.model.policy import POLICY_FILE, Policy
-from gptodo_proof.snapshot.checkout import check_out
-from gptodo_proof.snapshot.ignored import carry, left_behind
-from gptodo_proof.snapshot.leaks import install_probes, reported_leaks
+from gptodo_proof.snapshot.checkout import check_out, check_out_changes, folders_of
+from gptodo_proof.snapshot.ignored import carry, files_to_carry, holds_only, left_behind
+from gptodo_proof.snapshot.inventory import Inventory, remove
 from gptodo_proof.snapshot.node import mirror_node_modules
-from gptodo_proof.snapshot.python_envs import find_venvs, overlay_venvs, relink_strict_installs
+from gptodo_proof.snapshot.python_envs import (
+    Overlays,
+    find_venvs,
+    overlay_venvs,
+    relink_strict_installs,
+)
 from gptodo_proof.snapshot.relocation import Relocation, checkouts_of, relocated_variables
 from gptodo_proof.system import process
 from gptodo_proof.system.git import Repo
-from gptodo_proof.system.listing import Listing
+from gptodo_proof.system.ignored_files import is_local_setting
+from gptodo_proof.system.listing import LINK, SUBMODULE, Listing, differences
+from gptodo_proof.system.loads import LoadProbes
 from gptodo_proof.system.secrets import excerpt
+from gptodo_proof.text.wording import some_of
+
+# These decide how files are checked out, what is carried, and where installs lead.
+_MANIFESTS = (
+    *(".gitattributes", ".gitmodules"),
+    *("package.json", "pnpm-workspace.yaml", "pyproject.toml"),
+)
 
 
-@dataclass(frozen=True)
 class Snapshot:
-    root: Path
-    env: Mapping[str, str]  # to add to the inherited environment; extend its PYTHONPATH, if any
-    _build_problems: tuple[Problem, ...]
-    _probes: Path
+    """A repository outside the user's, which holds one listing at a time."""
+
+    def __init__(
+        self,
+        repo: Repo,
+        policy: Policy,
+        head: str | None,
+        scratch: Path,
+        is_rebuilt: Callable[[str], bool],
+    ) -> None:
+        self.root = scratch / "tree" / (repo.root.name or "repo")
+        self.listing: Listing = {}
+        self.env: Mapping[str, str] = {}  # to add to the inherited environment
+        self.absent: list[str] = []  # the topmost paths of the checkout that the listing lacks
+        self.carried: list[str] = []  # with those that were left for the build to make
+        self.overlays = Overlays({}, [])
+        self._repo = repo
+        self._policy = policy
+        self._head = head
+        self._scratch = scratch
+        self._is_rebuilt = is_rebuilt
+        self._probes = LoadProbes(scratch / "probes")
+        self._inventory: Inventory | None = None  # None if it cannot be switched
+        self._problems: list[Problem] = []
+
+    def hold(self, listing: Listing) -> None:
+        """Become what a new snapshot of `listing` would be."""
+        try:
+            if not self._switch(listing):
+                self._build(listing)
+        except OSError as error:
+            raise GateError(f"cannot make a snapshot in {self._scratch.parent}: {error}") from error
+        self.listing = listing
+        if self._policy.setup:
+            self._problems += _run_setup(self._policy, self.root, self.env)
 
     def doubts(self) -> list[Problem]:
-        """Why the runs so far may not have exercised this snapshot's code."""
-        return [*self._build_problems, *reported_leaks(self._probes)]
+        """Why the runs on this listing may not have exercised its code."""
+        leaks = sorted(self._probes.loaded().items())
+        return [*self._problems, *(_leak(runtime, files) for runtime, files in leaks)]
+
+    def _build(self, listing: Listing) -> None:
+        self._inventory = None
+        for earlier in self._scratch.iterdir():
+            remove(earlier)
+        origin = self._repo.root
+        self._problems = check_out(origin, self.root, listing, self._head)
+        self.absent = left_behind(origin, self.root)
+        venvs = find_venvs(origin, self.absent)
+        relocation = Relocation(checkouts_of(self._repo), self.root, tuple(venvs))
+
+        self.carried = files_to_carry(relocation, self.absent, listing, self._policy.carry)
+        carry(relocation, [path for path in self.carried if not self._is_rebuilt(path)])
+        relink_strict_installs(relocation, self.absent)
+        modules = mirror_node_modules(relocation, self.absent, listing)
+        home = self._scratch / "venvs"
+        self.overlays = overlay_venvs(venvs, relocation, listing, home, self._probes)
+
+        env = relocated_variables(relocation, self.overlays.by_venv) | modules.env
+        self.env = env | self._probes.redirect(
+            relocation.checkouts, self.root, venvs, env, has_workspaces=modules.has_workspaces
+        )
+        if not self._problems:
+            self._inventory = Inventory(self._scratch)
+
+    def _switch(self, listing: Listing) -> bool:
+        """Check out only the difference. False if that cannot be right."""
+        if self._inventory is None or not self._has_same_surroundings(listing):
+            return False
+        files = {self.root / path for path in differences(self.listing, listing)}
+        try:
+            if not self._inventory.restore(outdated=files):
+                return False
+        except OSError:
+            return False
+        self._problems = check_out_changes(self._repo.root, self.root, self.listing, listing)
+        folders = [self.root / path for path in folders_of(self.listing) ^ folders_of(listing)]
+        self._inventory.update([*files, *folders, self.root / ".git/index"])
+        return not self._problems
+
+    def _has_same_surroundings(self, listing: Listing) -> bool:
+        """Whether all that lies around the listing's files would be made as it is now."""
+        for path in differences(self.listing, listing):
+            modes = {side[path].mode for side in (self.listing, listing) if path in side}
+            if path.rpartition("/")[2] in _MANIFESTS or modes & {LINK, SUBMODULE}:
+                return False
+        added_or_gone = self.listing.keys() ^ listing.keys()
+        if any(is_local_setting(path) or path in self.carried for path in added_or_gone):
+            return False
+        if self.overlays.copies and any(path.endswith(".py") for path in added_or_gone):
+            return False
+        folders = folders_of(self.listing) ^ folders_of(listing)
+        return holds_only(self._repo.root, folders, added_or_gone | folders)
+
+
+def _nothing(path: str) -> bool:
+    return False
 
 
 @contextlib.contextmanager
 def snapshot(
-    repo: Repo, listing: Listing, policy: Policy, *, head: str | None
+    repo: Repo,
+    listing: Listing,
+    policy: Policy,
+    *,
+    head: str | None,
+    is_rebuilt: Callable[[str], bool] = _nothing,
 ) -> Iterator[Snapshot]:
-    """A repository outside the user's that holds `listing`, for the length of a `with` block."""
+    """For the length of a `with` block. An ignored file that `is_rebuilt` is never carried."""
     with _scratch_folder(outside=repo.root) as scratch:
-        try:
-            built = _build(repo, listing, policy, head, scratch)
-        except OSError as error:
-            raise GateError(f"cannot make a snapshot in {scratch.parent}: {error}") from error
-        yield built
-
-
-def _build(
-    repo: Repo, listing: Listing, policy: Policy, head: str | None, scratch: Path
-) -> Snapshot:
-    root = scratch / "tree" / (repo.root.name or "repo")
-    probes = scratch / "probes"
-    problems = check_out(repo.root, root, listing, head)
-    absent = left_behind(repo.root, root)
-    venvs = find_venvs(repo.root, absent)
-    relocation = Relocation(checkouts_of(repo), root, tuple(venvs))
-
-    carry(relocation, absent, listing, policy.carry)
-    relink_strict_installs(relocation, absent)
-    mirror_node_modules(relocation, absent)
-    overlays = overlay_venvs(venvs, relocation, listing, scratch / "venvs", probes)
-    env = relocated_variables(relocation, overlays.by_venv)
-    env |= install_probes(probes, relocation, env)
-
-    if policy.setup:
-        problems += _run_setup(policy, root, env)
-    else:
-        problems += overlays.not_rebuilt
-    return Snapshot(root, env, tuple(problems), probes)
+        made = Snapshot(repo, policy, head, scratch, is_rebuilt)
+        made.hold(listing)
+        yield made
 
 
 def _run_setup(policy: Policy, root: Path, env: Mapping[str, str]) -> list[Problem]:
     ended = process.run(policy.setup, cwd=root, timeout=policy.timeout, env=env)
     if ended.exit_code == 0:
         return []
-    how = "timed out" if ended.exit_code is None else f"exited {ended.exit_code}"
-    last_lines = excerpt(ended.output, root).strip().splitlines()[-3:]
-    message = "\n".join([f"the snapshot's setup command {how}", *last_lines])
+    message = f"the snapshot's setup command {how_it_failed(ended, root)}"
     remedy = f"make [snapshot] setup in {POLICY_FILE} work in a fresh clone"
     return [Problem(Code.SNAPSHOT_UNRELIABLE, message, remedy)]
+
+
+def how_it_failed(ended: process.ProcessResult, root: Path) -> str:
+    how = "timed out" if ended.exit_code is None else f"exited {ended.exit_code}"
+    last_lines = excerpt(ended.output, root).strip().splitlines()[-3:]
+    return "\n".join([how, *last_lines])
+
+
+def _leak(runtime: str, files: set[str]) -> Problem:
+    names = some_of(sorted(files), shown=1)
+    return Problem(
+        Code.SNAPSHOT_UNRELIABLE,
+        f"{runtime} loaded {names} from your checkout, not the snapshot",
+        "refer to the project by relative paths, or install it with"
+        f" [snapshot] setup in {POLICY_FILE}",
+    )
 
 
 @contextlib.contextmanager
@@ -100,9 +193,9 @@ def _scratch_folder(*, outside: Path) -> Iterator[Path]:
         yield folder
     finally:
         try:
-            _remove(folder)
+            remove(folder)
         except KeyboardInterrupt:
-            _remove(folder)
+            remove(folder)
             raise
 
 
@@ -134,17 +227,4 @@ def _remove_leftovers(ours: Path, prefix: str) -> None:
         with contextlib.suppress(OSError):
             same_user = folder.lstat().st_uid == ours.stat().st_uid
             if same_user and not folder.is_symlink() and not psutil.pid_exists(int(pid)):
-                _remove(folder)
-
-
-def _remove(folder: Path) -> None:
-    shutil.rmtree(folder, ignore_errors=True)
-    if not folder.exists():
-        return
-    # Evidence left read-only folders, as Go's module cache does.
-    for parent, children, _ in os.walk(folder):
-        for child in (Path(parent, name) for name in children):
-            if not child.is_symlink():
-                with contextlib.suppress(OSError):
-                    child.chmod(0o700)
-    shutil.rmtree(folder, ignore_errors=True)
+                remove(folder)

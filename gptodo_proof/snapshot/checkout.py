@@ -6,20 +6,48 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from gptodo_proof.model.findings import Code, Problem
+from gptodo_proof.snapshot.inventory import remove
 from gptodo_proof.system import snapshot_repo
-from gptodo_proof.system.listing import SUBMODULE, Listing, TreeEntry, list_submodule
+from gptodo_proof.system.listing import SUBMODULE, Listing, TreeEntry, differences, list_submodule
 from gptodo_proof.text.wording import some_of
 
 
 def check_out(source: Path, target: Path, listing: Listing, head: str | None) -> list[Problem]:
     """Make `target` hold `listing`. The problems name what could not be had."""
     snapshot_repo.init_sharing_objects(source, target, head)
-    snapshot_repo.stage_listing(target, listing)
-    problems = _stage_unstored_files(source, target, listing)
-    snapshot_repo.check_out_index(target)
+    problems = _write_files(source, target, listing)
     for path, entry in listing.items():
         if entry.mode == SUBMODULE and not _is_through_link(target / path):
             problems += _check_out_submodule(source, target, path, entry)
+    return problems
+
+
+def check_out_changes(source: Path, target: Path, old: Listing, new: Listing) -> list[Problem]:
+    """Take `target` from `old` to `new`, which have the same submodules and links."""
+    changed = differences(old, new)
+    outdated = [path for path in changed if path in old]
+    for path in (*outdated, *(folders_of(old) - folders_of(new))):
+        remove(target / path)
+    gone = [path for path in outdated if path not in new]
+    if gone:
+        snapshot_repo.unstage(target, gone)
+    return _write_files(source, target, {path: new[path] for path in changed if path in new})
+
+
+def folders_of(listing: Listing) -> set[str]:
+    folders: set[str] = set()
+    for path in listing:
+        folder = path.rpartition("/")[0]
+        while folder and folder not in folders:
+            folders.add(folder)
+            folder = folder.rpartition("/")[0]
+    return folders
+
+
+def _write_files(source: Path, target: Path, files: Listing) -> list[Problem]:
+    snapshot_repo.stage_listing(target, files)
+    problems = _stage_unstored_files(source, target, files)
+    snapshot_repo.check_out_index(target)
     return problems
 
 

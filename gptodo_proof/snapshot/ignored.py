@@ -7,19 +7,22 @@ import itertools
 import os
 import re
 import shutil
-from collections import deque
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from gptodo_proof.model.errors import GateError
-from gptodo_proof.snapshot.python_envs import is_venv, version_files
 from gptodo_proof.snapshot.relocation import Relocation, is_free, link
 from gptodo_proof.system.git import Repo
+from gptodo_proof.system.ignored_files import (
+    entries,
+    is_environment,
+    is_local_setting,
+    version_files,
+    walk,
+)
 from gptodo_proof.system.listing import Listing
 from gptodo_proof.system.snapshot_repo import ignored_among
 
-_ALWAYS_CARRIED = ("_version.py", ".env", ".env.local", ".env.test", ".python-version")
-_NEVER_CARRIED = (".git", "node_modules", "__pycache__")
 _MOST_PATHS = 50_000  # a build folder can hold millions
 _NOT_FOUND = (
     r"(?i)no such file|not ?found|no module named|no matching files|enoent|missing|not exist"
@@ -30,9 +33,9 @@ _NOT_FOUND = (
 
 def left_behind(origin: Path, root: Path, folder: str = "") -> list[str]:
     """The topmost files and folders of `origin` that `root` lacks."""
-    ours = {entry.name: entry for entry in _entries(root / folder)}
+    ours = {entry.name: entry for entry in entries(root / folder)}
     absent = []
-    for entry in _entries(origin / folder):
+    for entry in entries(origin / folder):
         if entry.name not in ours:
             absent.append(folder + entry.name)
         elif _is_searched(entry) and ours[entry.name].is_dir(follow_symlinks=False):
@@ -40,47 +43,36 @@ def left_behind(origin: Path, root: Path, folder: str = "") -> list[str]:
     return absent
 
 
+def holds_only(origin: Path, folders: Iterable[str], paths: set[str]) -> bool:
+    """Whether the checkout has nothing in `folders` but these paths, and bytecode."""
+    for folder in folders:
+        names = {entry.name for entry in entries(origin / folder)} - {"__pycache__"}
+        if any(f"{folder}/{name}" not in paths for name in names):
+            return False
+    return True
+
+
 def _is_searched(entry: os.DirEntry[str]) -> bool:
-    return entry.is_dir(follow_symlinks=False) and not _is_environment(Path(entry))
+    return entry.is_dir(follow_symlinks=False) and not is_environment(Path(entry))
 
 
-def _is_environment(path: Path) -> bool:
-    return path.name in _NEVER_CARRIED or is_venv(path)
-
-
-def _walk(origin: Path, paths: Iterable[str]) -> Iterator[str]:
-    """These paths and all below them, level by level, without environments and caches."""
-    pending = deque(paths)
-    while pending:
-        path = pending.popleft()
-        place = origin / path
-        if _is_environment(place):
-            continue
-        yield path
-        if not place.is_symlink():
-            pending.extend(f"{path}/{entry.name}" for entry in _entries(place))
-
-
-def _entries(folder: Path) -> list[os.DirEntry[str]]:
-    try:
-        return list(os.scandir(folder))
-    except OSError:
-        return []
-
-
-def carry(
+def files_to_carry(
     relocation: Relocation, absent: list[str], listing: Listing, patterns: tuple[str, ...]
-) -> None:
-    """Copy well-known generated files, and the ignored files that match `patterns`."""
+) -> list[str]:
+    """Well-known generated files, and the ignored files that match `patterns`."""
     origin = relocation.origin
-    wanted = {path for path in absent if path.rpartition("/")[2] in _ALWAYS_CARRIED}
+    wanted = set(filter(is_local_setting, absent))
     wanted |= version_files(relocation.root, listing)
     if patterns:
-        wanted |= _matching(patterns, _walk(origin, absent))
+        wanted |= _matching(patterns, walk(origin, absent))
     # A file that is merely unstaged must stay out, or its absence from the commit goes unseen.
     chosen = ignored_among(origin, wanted)
-    chosen += _walk(origin, (path for path in absent if path.endswith(".egg-info")))
-    for path in chosen:
+    chosen += walk(origin, (path for path in absent if path.endswith(".egg-info")))
+    return chosen
+
+
+def carry(relocation: Relocation, paths: Iterable[str]) -> None:
+    for path in paths:
         _carry_file(path, relocation)
 
 
@@ -92,6 +84,8 @@ def _carry_file(path: str, relocation: Relocation) -> None:
     elif original.is_file() and is_free(copy):
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(original, copy)
+        if not is_local_setting(path):
+            shutil.copystat(original, copy)  # older than the sources, so a build makes it again
 
 
 def _matching(patterns: tuple[str, ...], paths: Iterable[str]) -> set[str]:
@@ -105,20 +99,25 @@ def _matching(patterns: tuple[str, ...], paths: Iterable[str]) -> set[str]:
 
 def missing_ignored_files(repo: Repo, snapshot_root: Path, output: str) -> list[str]:
     """Ignored paths that the snapshot lacks and `output` complains of. Folders end in a slash."""
-    names = set(_names_not_found(output.replace(f"{snapshot_root}/", "")))
+    names = names_not_found(output, snapshot_root)
     if not names:
         return []
     absent = _walk_some(repo.root, left_behind(repo.root, snapshot_root))
     named = [path for path in absent if not names.isdisjoint(_spellings(path))]
     ignored = set(ignored_among(repo.root, named))
+    others = [path for path in named if path not in ignored]
     # A folder may be ignored only through its content, as with `generated/*.py`.
-    folders = [path for path in named if path not in ignored and (repo.root / path).is_dir()]
+    folders = [path for path in others if (repo.root / path).is_dir()]
+    # Old code that lacks the new src/tax.js does not want dist/tax.js.
+    for path in set(others) - set(folders):
+        names.difference_update(_spellings(path))
+    ignored = {path for path in ignored if not names.isdisjoint(_spellings(path))}
     ignored.update(ignored_among(repo.root, _walk_some(repo.root, folders)))
     return sorted(_with_slash(repo.root, path) for path in _topmost(ignored))
 
 
 def _walk_some(origin: Path, paths: Iterable[str]) -> Iterator[str]:
-    return itertools.islice(_walk(origin, paths), _MOST_PATHS)
+    return itertools.islice(walk(origin, paths), _MOST_PATHS)
 
 
 def _topmost(paths: set[str]) -> list[str]:
@@ -130,12 +129,16 @@ def _with_slash(root: Path, path: str) -> str:
     return f"{path}/" if is_folder else path
 
 
-def _names_not_found(output: str) -> Iterator[str]:
-    for line in filter(re.compile(_NOT_FOUND).search, output.splitlines()):
+def names_not_found(output: str, snapshot_root: Path) -> set[str]:
+    """The files, modules and packages that `output` says could not be had."""
+    names = set()
+    lines = output.replace(f"{snapshot_root}/", "").splitlines()
+    for line in filter(re.compile(_NOT_FOUND).search, lines):
         for name in _file_names_in(line):
-            yield re.sub(r"^(?:\.\.?/)+", "", name).rstrip("/")
+            names.add(re.sub(r"^(?:\.\.?/)+", "", name).rstrip("/"))
         for module in re.findall(r"No module named '?([\w.]+)", line):
-            yield module.replace(".", "/")
+            names.add(module.replace(".", "/"))
+    return names
 
 
 def _file_names_in(line: str) -> Iterator[str]:

@@ -14,17 +14,15 @@ import re
 import shlex
 import shutil
 import sys
-import tomllib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
-from gptodo_proof.model.findings import Code, Problem
-from gptodo_proof.model.policy import POLICY_FILE
-from gptodo_proof.snapshot.leaks import probe_path_file
 from gptodo_proof.snapshot.relocation import Relocation, is_free, link
+from gptodo_proof.system.ignored_files import is_venv, pyproject_settings
 from gptodo_proof.system.listing import Listing
+from gptodo_proof.system.loads import LoadProbes
 
 _VENV_VARIABLES = ("VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT")
 # Path files are read in order of name, and the project's may import from the original.
@@ -39,23 +37,17 @@ _PYTHON_SHEBANG = (
 )
 _ABSENT_MODULE = 'raise ModuleNotFoundError(f"No module named {__name__!r}", name=__name__)\n'
 _NAME_KEYS = ("project.name", "tool.poetry.name")
-_VERSION_FILE_KEYS = (
-    "tool.setuptools_scm.version_file",
-    "tool.setuptools_scm.write_to",
-    "tool.hatch.build.hooks.vcs.version-file",
-    "tool.hatch.build.hooks.version.path",
-    "tool.pdm.version.write_to",
-    "tool.versioningit.write.file",
-)
+
+
+class InstalledCopy(NamedTuple):
+    """A non-editable install of the project."""
+
+    binaries: dict[str, Path]  # its compiled modules, by the path that each has in the snapshot
 
 
 class Overlays(NamedTuple):
     by_venv: dict[Path, Path]
-    not_rebuilt: list[Problem]  # these stand unless the project is built in the snapshot
-
-
-def is_venv(folder: Path) -> bool:
-    return os.path.isfile(folder / "pyvenv.cfg")  # noqa: PTH113 (Path raises where unreadable)
+    copies: list[InstalledCopy]
 
 
 def find_venvs(origin: Path, absent: list[str]) -> dict[Path, list[str]]:
@@ -89,7 +81,11 @@ def _poetry_venv(project: Path) -> Path | None:
 
 
 def overlay_venvs(
-    venvs: dict[Path, list[str]], relocation: Relocation, listing: Listing, home: Path, probes: Path
+    venvs: dict[Path, list[str]],
+    relocation: Relocation,
+    listing: Listing,
+    home: Path,
+    probes: LoadProbes,
 ) -> Overlays:
     """An overlay lies where the checkout has its venv, or else under `home`."""
     overlays = Overlays({}, [])
@@ -100,7 +96,7 @@ def overlay_venvs(
         _copy_all_but_packages(venv, overlay, relocation)
         for site in venv.glob("lib/*/site-packages"):
             stand_ins = overlay / "stand-ins" / site.parent.name
-            overlays.not_rebuilt.extend(_shadow_copies(site, stand_ins, relocation, listing))
+            overlays.copies.extend(_shadow_copies(site, stand_ins, relocation, listing))
             _overlay_site(site, overlay / site.relative_to(venv), stand_ins, relocation, probes)
         for alias in aliases:
             link(alias, overlay)
@@ -108,7 +104,7 @@ def overlay_venvs(
 
 
 def _overlay_site(
-    site: Path, ours: Path, stand_ins: Path, relocation: Relocation, probes: Path
+    site: Path, ours: Path, stand_ins: Path, relocation: Relocation, probes: LoadProbes
 ) -> None:
     ours.mkdir(parents=True)
     _copy_path_files(site, ours, relocation)
@@ -116,7 +112,7 @@ def _overlay_site(
     if (ours / _FIRST_PATH_FILE).exists():  # the original is itself an overlay
         search_path += _read(ours / _FIRST_PATH_FILE)
     _write(ours / _FIRST_PATH_FILE, search_path)
-    _write(ours / _LAST_PATH_FILE, probe_path_file(probes))
+    _write(ours / _LAST_PATH_FILE, probes.path_file())
 
 
 def _copy_all_but_packages(venv: Path, overlay: Path, relocation: Relocation) -> None:
@@ -239,25 +235,35 @@ def _relink(original: Path, relocation: Relocation) -> None:
 
 def _shadow_copies(
     site: Path, stand_ins: Path, relocation: Relocation, listing: Listing
-) -> list[Problem]:
+) -> list[InstalledCopy]:
     """Put the snapshot's packages in `stand_ins`, to be found before their copies in `site`."""
-    own_name = _project_name(relocation.root)
-    problems = []
+    root = relocation.root
+    own_name = _project_name(root)
+    copies = []
     for metadata in site.glob("*.dist-info"):
         project = _copied_project(metadata, own_name, relocation)
         if project is None:
             continue
         files = _recorded_files(metadata)
         for module in _modules(files):
-            _write_stand_in(
-                stand_ins / module, _source_of(module, project, relocation.root, listing)
-            )
-        if any(file.suffix in (".so", ".pyd") for file in files):
-            problems.append(_not_rebuilt(_distribution_name(metadata)))
+            _write_stand_in(stand_ins / module, _source_of(module, project, root, listing))
+        binaries = {}
+        for file in files:
+            if file.suffix in (".so", ".pyd"):
+                place = _place_of_binary(stand_ins / file, project / file, root)
+                binaries[str(place.relative_to(root))] = site / file
+        copies.append(InstalledCopy(binaries))
     for entry in os.scandir(site):
         if entry.is_symlink() and (source := relocation.moved(entry.path)):  # flit --symlink
             link(stand_ins / entry.name, source)
-    return problems
+    return copies
+
+
+def _place_of_binary(stand_in: Path, in_project: Path, root: Path) -> Path:
+    """Where a build in place would put a compiled module. Its stand-in leads there."""
+    link(stand_in, in_project)  # does nothing inside a package, which is linked as a whole
+    place = stand_in.resolve()
+    return place if place.is_relative_to(root) else in_project
 
 
 def _write_stand_in(place: Path, source: Path | None) -> None:
@@ -267,14 +273,6 @@ def _write_stand_in(place: Path, source: Path | None) -> None:
     elif is_free(place.with_suffix(".py")):
         place.parent.mkdir(parents=True, exist_ok=True)
         place.with_suffix(".py").write_text(_ABSENT_MODULE)
-
-
-def _not_rebuilt(name: str) -> Problem:
-    return Problem(
-        Code.SNAPSHOT_UNRELIABLE,
-        f"{name} is installed with compiled code that was not built from the snapshot",
-        f'add to {POLICY_FILE}: [snapshot] setup = "pip install ."',
-    )
 
 
 def _copied_project(metadata: Path, own_name: str | None, relocation: Relocation) -> Path | None:
@@ -354,27 +352,4 @@ def _canonical(name: str) -> str:
 
 
 def _project_name(root: Path) -> str | None:
-    return next(map(_canonical, _settings(root / "pyproject.toml", _NAME_KEYS)), None)
-
-
-def version_files(root: Path, listing: Listing) -> set[str]:
-    """The files in which a build writes the version."""
-    files = set()
-    for path in listing:
-        if path.rpartition("/")[2] == "pyproject.toml":
-            for name in _settings(root / path, _VERSION_FILE_KEYS):
-                files.add(os.path.normpath(Path(path).parent / name))
-    return {file for file in files if not file.startswith(("/", ".."))}
-
-
-def _settings(file: Path, keys: tuple[str, ...]) -> Iterator[str]:
-    try:
-        document = tomllib.loads(file.read_text(encoding="utf-8"))
-    except (OSError, ValueError):
-        return  # the project's own tools will report it
-    for key in keys:
-        value: Any = document
-        for part in key.split("."):
-            value = value.get(part) if isinstance(value, dict) else None
-        if isinstance(value, str):
-            yield value
+    return next(map(_canonical, pyproject_settings(root / "pyproject.toml", _NAME_KEYS)), None)

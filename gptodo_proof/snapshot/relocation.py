@@ -8,10 +8,9 @@ from pathlib import Path
 
 from gptodo_proof.system.checkout import linked_worktrees
 from gptodo_proof.system.git import Repo
+from gptodo_proof.system.loads import THIRD_PARTY
 from gptodo_proof.system.snapshot_repo import ignored_among
 
-# What these hold is the same for every version of the project, so it stays where it is.
-THIRD_PARTY = ("site-packages", "dist-packages", "node_modules", "__pypackages__", ".eggs", ".git")
 _IMPORT_PATHS = ("PYTHONPATH", "NODE_PATH", "MYPYPATH", "PERL5LIB", "RUBYLIB")
 _CARGO_FOLDERS = ("CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR", "CARGO_BUILD_BUILD_DIR")
 

@@ -15,6 +15,7 @@ class JudgedCode:
         self.tree = tree
         self.policy = policy
         self.repo = tree.repo
+        self.is_commit = not isinstance(tree, WorkTree)  # or one that is about to be made
 
     @cached_property
     def on_disk(self) -> WorkListing:

@@ -1,7 +1,7 @@
 """Runs evidence on the judged code, or in a snapshot of a variant of it.
 
-A command runs once in each place. Its run is kept, and each piece of evidence that cites it is
-judged afresh from that run.
+A command runs once on each tree. Its run is kept, and each piece of evidence that cites it is
+judged afresh from that run. Where it runs is for `Places` to say.
 """
 
 import contextlib
@@ -10,15 +10,13 @@ from collections.abc import Callable, Iterator
 
 from gptodo_proof.model.evidence import SHELL_KINDS, Evidence, Kind, Outcome
 from gptodo_proof.model.findings import Code
-from gptodo_proof.store import layout
 from gptodo_proof.store.fingerprint import JudgedCode
 from gptodo_proof.strategies import command, engine
 from gptodo_proof.strategies.context import Progress, RunContext, no_progress
-from gptodo_proof.strategies.places import InCheckout, Place, in_snapshot, with_caveats
-from gptodo_proof.strategies.runs import KeptRun, RunCache, cache_key
+from gptodo_proof.strategies.places import Places, with_caveats
+from gptodo_proof.strategies.runs import CommandRun, KeptRun, RunCache, cache_key
 from gptodo_proof.strategies.static_rules import static_refusal
 from gptodo_proof.system.listing import Listing
-from gptodo_proof.system.trees import WorkTree
 
 _JUDGED = ""  # in place of a fingerprint: the judged code itself, wherever it runs
 _NOT_RUN = "not run: the hook runs only recognised checks and what the project named beforehand"
@@ -43,6 +41,7 @@ class RunLog:
         self.runs: dict[str, KeptRun] = {}
         self.snapshot_runs: dict[str, KeptRun] = {}  # those of `runs` that were on other trees
         self.withheld: list[Outcome] = []
+        self.ignored_source: set[str] = set()  # what runs in the checkout leaned on
 
 
 class Executor(contextlib.ExitStack):
@@ -68,10 +67,10 @@ class Executor(contextlib.ExitStack):
         self._allows = allows
         self._reuse = reuse
         self._cache = RunCache(code.repo.local_state / "runs") if cache else None
-        self._context = RunContext(
+        context = RunContext(
             code.repo.root, code.policy, code.repo, deadline=deadline, progress=progress
         )
-        self._places: dict[str, Place] = {}
+        self._places = self.enter_context(Places(context, code))
         self._runs: dict[str, KeptRun] = {}
         self._inspections: dict[tuple[str, Evidence], Outcome] = {}
         self._logs: list[RunLog] = []
@@ -96,16 +95,20 @@ class Executor(contextlib.ExitStack):
         key = cache_key(where, line, itemise, repeat, self.code.policy.digest)
         if on is not None and self._cache and key not in self._runs:
             self._runs |= self._cache.load(key)
-        if key not in self._runs and not self._allows(evidence):
+        kept = self._runs.get(key)
+        is_due = kept is None or not self._places.accepts(kept)
+        if is_due and not self._allows(evidence):
             return self._withhold(evidence)
         if refusal := static_refusal(evidence, self.code.policy):
             return refusal
-        if key not in self._runs:
-            self._runs[key] = self._start(evidence, self._place(evidence, on, where), itemise)
 
-        kept = self._runs[key]
+        def start(context: RunContext) -> CommandRun:
+            return command.run(evidence, dataclasses.replace(context, itemise=itemise))
+
+        kept = self._runs[key] = self._places.run(evidence, on, start, kept)
         for log in self._logs:
             log.runs[key] = kept
+            log.ignored_source.update(self._places.ignored_source_of(kept))
             if on is not None:
                 log.snapshot_runs[key] = kept
         outcome = with_caveats(command.judge_run(evidence, kept.run), kept.caveats)
@@ -155,44 +158,35 @@ class Executor(contextlib.ExitStack):
             line = command.own_command(evidence.kind, folder, self.code.policy)
         return line or (evidence.kind,), evidence.cwd, evidence.timeout
 
-    def _start(self, evidence: Evidence, place: Place, itemise: bool) -> KeptRun:
-        run = command.run(evidence, dataclasses.replace(place.context, itemise=itemise))
-        return KeptRun(run, place.caveats("" if run.is_clean else run.output))
-
     def _inspect(self, evidence: Evidence, on: Listing | None, where: str) -> Outcome:
         """A file or a URL, which is looked at once by this executor and by no later one."""
         if (where, evidence) in self._inspections:
             return self._inspections[where, evidence]
         if not self._allows(evidence):
             return self._withhold(evidence)
-        place = self._place(evidence, on, where)
-        outcome = engine.judge(evidence, place.context)
-        if evidence.kind is Kind.HTTP:  # it may have started the project's server
-            outcome = with_caveats(outcome, place.caveats("" if outcome.passed else outcome.output))
+        if evidence.kind is Kind.HTTP:
+            outcome = self._request(evidence, on)
+        else:
+            outcome = engine.judge(evidence, self._places.context_for(evidence, on))
         self._inspections[where, evidence] = outcome
         return outcome
+
+    def _request(self, evidence: Evidence, on: Listing | None) -> Outcome:
+        """It may start the project's server, which needs all that a command needs."""
+        outcomes = []
+
+        def start(context: RunContext) -> CommandRun:
+            outcome = engine.judge(evidence, context)
+            outcomes.append(outcome)
+            return CommandRun(outcome.command, outcome.verdict.exit_code, output=outcome.output)
+
+        kept = self._places.run(evidence, on, start, None)
+        if kept.run.fatal:  # the server's build failed
+            return with_caveats(command.judge_run(evidence, kept.run), kept.caveats)
+        return with_caveats(outcomes[-1], kept.caveats)
 
     def _withhold(self, evidence: Evidence) -> Outcome:
         outcome = not_run(evidence)
         for log in self._logs:
             log.withheld.append(outcome)
         return outcome
-
-    def _place(self, evidence: Evidence, on: Listing | None, where: str) -> Place:
-        if on is None and not self._checkout_will_do(evidence):
-            on, where = self.code.whole_tree, self.code.fingerprint
-        if where in self._places:
-            return self._places[where]
-        if on is None:
-            self._places[where] = InCheckout(self._context, self.code)
-        else:
-            self._places[where] = self.enter_context(in_snapshot(self._context, self.code, on))
-        return self._places[where]
-
-    def _checkout_will_do(self, evidence: Evidence) -> bool:
-        if isinstance(self.code.tree, WorkTree):
-            return True
-        # A file outside the fingerprint, such as a journal, can differ while the code does not.
-        if evidence.path and not layout.is_code(evidence.path, self.code.policy):
-            return False
-        return not self.code.differs_on_disk

@@ -13,7 +13,7 @@ from gptodo_proof.model.suite import RED, SuiteRun
 from gptodo_proof.store.receipts import parse_suite, suite_to_json
 from gptodo_proof.system.files import write_atomic
 
-_VERSION = 2
+_VERSION = 3
 _KEPT_FILES = 500
 
 
@@ -44,13 +44,22 @@ class Caveats(NamedTuple):
     """Why a run may not speak for the code that it was meant to run."""
 
     snapshot_flaw: Problem | None = None
-    missing_files: tuple[str, ...] = ()  # ignored ones that the snapshot lacks and the run wanted
+    lack: Problem | None = None  # of ignored files; it counts only if the evidence fails
     changed_files: tuple[str, ...] = ()  # tracked code that changed while it ran
+
+
+class Loads(NamedTuple):
+    """The ignored code that a run in the checkout was seen to load."""
+
+    runtimes: tuple[str, ...]  # those whose probe saw any file of the project
+    source: tuple[str, ...] = ()
+    built: tuple[str, ...] = ()
 
 
 class KeptRun(NamedTuple):
     run: CommandRun
     caveats: Caveats
+    loads: Loads | None = None  # None for a run in a snapshot
     reused: bool = False  # an earlier process made it
 
 
@@ -94,7 +103,7 @@ def _to_json(kept: KeptRun) -> dict[str, Any]:
     run = kept.run._asdict()
     if kept.run.tests:
         run["tests"] = suite_to_json(kept.run.tests)
-    return {"run": run, "caveats": kept.caveats}
+    return {"run": run, "caveats": kept.caveats, "loads": kept.loads}
 
 
 def _parse(row: dict[str, Any]) -> KeptRun:
@@ -103,9 +112,10 @@ def _parse(row: dict[str, Any]) -> KeptRun:
         run["tests"] = parse_suite(run["tests"])
     for field in ("fatal", "missing_tool", "proves_nothing"):
         run[field] = _problem(run[field])
-    flaw, missing, changed = row["caveats"]
-    caveats = Caveats(_problem(flaw), tuple(missing), tuple(changed))
-    return KeptRun(CommandRun(**run), caveats, reused=True)
+    flaw, lack, changed = row["caveats"]
+    caveats = Caveats(_problem(flaw), _problem(lack), tuple(changed))
+    loads = Loads(*map(tuple, row["loads"])) if row["loads"] else None
+    return KeptRun(CommandRun(**run), caveats, loads, reused=True)
 
 
 def _problem(fields: list[Any] | None) -> Problem | None:

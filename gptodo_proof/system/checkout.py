@@ -1,5 +1,6 @@
 """Questions about the user's checkout: its files, its ignore rules and its settings."""
 
+import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -44,6 +45,21 @@ def files_mentioning(repo: Repo, words: Iterable[str], glob: str) -> list[str]:
     patterns = [argument for word in words for argument in ("-e", word)]
     found = repo.ask("grep", "-lzi", "--untracked", *patterns, "--", glob, ok=(0, 1), globs=True)
     return split_nul(found)
+
+
+def topmost_ignored(repo: Repo) -> list[str]:
+    """The ignored files, and with a slash the folders, into which git does not look."""
+    asked = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    return split_nul(repo.run(*asked))
+
+
+def words_in_code(repo: Repo, words: Iterable[str]) -> set[str]:
+    """Those of `words` that some unignored file holds, documents and ignore files aside."""
+    prose = [f":!*{ending}" for ending in (".md", ".rst", "ignore", "lock", "lock.json")]
+    asked = ("grep", "-IFwoh", "--no-color", "--no-line-number", "--no-column", "--untracked")
+    patterns = os.fsencode("".join(f"{word}\n" for word in words))
+    found = repo.run(*asked, "-f", "-", "--", *prose, stdin=patterns, ok=(0, 1), globs=True)
+    return set(os.fsdecode(found).splitlines())
 
 
 def files_in_patch(repo: Repo, patch: Path) -> list[str]:

@@ -92,6 +92,10 @@ def stage_listing(folder: Path, listing: Listing) -> None:
     _git(folder, "update-index", "-z", "--index-info", stdin=join_nul(rows))
 
 
+def unstage(folder: Path, paths: Iterable[str]) -> None:
+    _git(folder, "update-index", "--force-remove", "-z", "--stdin", stdin=join_nul(paths))
+
+
 def stage_files(folder: Path, paths: Iterable[str]) -> None:
     """A file that is gone leaves the index."""
     flags = ("--add", "--remove", "--replace", "-z", "--stdin")
@@ -104,6 +108,7 @@ def staged_ids(folder: Path) -> dict[str, str]:
 
 
 def check_out_index(folder: Path) -> None:
+    """Writes only the files that differ from the index."""
     _git(folder, "checkout-index", "--all", "--force", "--index")
 
 

@@ -80,15 +80,6 @@ def test_a_non_editable_install(package):
     assert "No module named 'extra'" in unstaged.output
 
 
-def test_compiled_code_in_a_non_editable_install_is_doubted(package):
-    package.write("src/shop/fast.so", b"\0")
-    Venv.create(package.root / ".venv").install(package.root)
-    with of_index(package) as taken:
-        (doubt,) = taken.doubts()
-    assert "compiled" in doubt.message
-    assert "[snapshot] setup" in doubt.remedy
-
-
 def test_a_copy_in_a_venv_that_nothing_names_is_doubted(package, tmp_path):
     venv = Venv.create(tmp_path / "hidden")
     venv.install(package.root)

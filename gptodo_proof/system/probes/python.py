@@ -1,5 +1,6 @@
-"""Runs at the start of each Python in a snapshot: aims imports at it, and reports those that miss.
+"""Runs at the start of each Python, and reports the modules that it loads from the checkout.
 
+In a snapshot (`SETTINGS["root"]`) it first aims imports at that.
 The interpreter is the project's, so this keeps to Python 3.8 and to modules that load at once.
 """
 
@@ -25,7 +26,8 @@ _started = False
 def start() -> None:
     """Safe to repeat: each call sees the path files that were read since the last."""
     global _started
-    _aim_at_snapshot()
+    if SETTINGS["root"]:
+        _aim_at_snapshot()
     if not _started:
         _started = True
         _watch_imports()
@@ -49,7 +51,7 @@ def start_as(name: str, file: str) -> None:
 
 def add_user_site() -> None:
     """Put back the user site that ours displaced."""
-    if SETTINGS["user_base"] is None:  # again, from the user site of an enclosing snapshot
+    if SETTINGS.get("user_base") is None:  # again, or the user site of an enclosing snapshot
         return
     ours = os.environ.get("PYTHONUSERBASE", "")
     os.environ["PYTHONUSERBASE"], SETTINGS["user_base"] = SETTINGS["user_base"], None
@@ -68,24 +70,32 @@ def _is_under(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder + os.sep)
 
 
+def _real_folder(folder: str) -> str:
+    if folder not in _real_folders:
+        _real_folders[folder] = os.path.realpath(folder)
+    return _real_folders[folder]
+
+
 def _moved(path: str) -> str | None:
     """The snapshot's counterpart of a real path, if that is the project's own code."""
     checkout = next((c for c in SETTINGS["checkouts"] if _is_under(path, c)), _sibling(path))
     if checkout is None:
         return None
-    for environment in (*SETTINGS["venvs"], sys.prefix, sys.base_prefix):
-        real = os.path.realpath(environment)
-        if _is_under(path, real) and not _is_under(checkout, real):
-            return None
     rest = path[len(checkout) :]
     if any(part in SETTINGS["third_party"] for part in rest.split(os.sep)):
         return None
+    for environment in (*SETTINGS["venvs"], sys.prefix, sys.base_prefix):
+        real = _real_folder(environment)
+        if _is_under(path, real) and not _is_under(checkout, real):
+            return None
     return str(SETTINGS["root"] + rest)
 
 
 def _sibling(path: str) -> str | None:
     """The other snapshot of this run that holds `path`. Its setup may have installed it."""
     root: str = SETTINGS["root"]
+    if not root:
+        return None
     other = os.sep.join(path.split(os.sep)[: root.count(os.sep) + 1])
     is_twin = other.split(os.sep)[-2:] == root.split(os.sep)[-2:]
     return other if other != root and is_twin and other.startswith(SETTINGS["siblings"]) else None
@@ -117,7 +127,10 @@ def _watch_imports() -> None:
     initialise = getattr(machinery, "_init_module_attrs", None)
 
     def watched(spec: Any, module: Any, **options: Any) -> Any:
-        _check(getattr(spec, "origin", None))
+        origin = getattr(spec, "origin", None)
+        _check(origin)
+        if SETTINGS["root"] and not getattr(sys, "pycache_prefix", None):
+            _choose_bytecode(str(origin))
         return initialise(spec, module, **options)  # type: ignore[misc]
 
     if initialise:
@@ -128,17 +141,20 @@ def _watch_imports() -> None:
     atexit.register(lambda: _check(getattr(sys.modules.get("__main__"), "__file__", None)))
 
 
+def _choose_bytecode(origin: str) -> None:
+    """The next run need not compile the snapshot's modules again. Elsewhere nothing is written."""
+    sys.dont_write_bytecode = not _is_under(origin, SETTINGS["root"]) or "site-packages" in origin
+
+
 def _check(file: object) -> None:
     if not isinstance(file, str) or os.sep not in file or file in _reported:
         return
     try:
         folder, name = os.path.split(os.path.abspath(file))
-        if folder not in _real_folders:
-            _real_folders[folder] = os.path.realpath(folder)
-        real = os.path.join(_real_folders[folder], name)
+        real = os.path.join(_real_folder(folder), name)
         if os.path.islink(real):
             real = os.path.realpath(real)
-        if _moved(real) or _is_installed_copy(real):
+        if _moved(real) or (SETTINGS["root"] and _is_installed_copy(real)):
             _reported.add(file)
             with open(SETTINGS["report"], "ab") as report:
                 report.write(b"Python " + os.fsencode(real) + b"\0")

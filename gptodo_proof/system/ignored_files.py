@@ -1,0 +1,82 @@
+"""The kinds of file that a checkout has and git does not carry, and how to walk them."""
+
+import os
+from collections import deque
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from gptodo_proof.system.listing import Listing
+
+# What installers and users leave for every version of the project alike.
+_LOCAL_SETTINGS = (
+    *("_version.py", ".python-version", "Cargo.lock"),
+    *(".env", ".env.local", ".env.test"),
+)
+_ENVIRONMENTS = (".git", "__pycache__", "node_modules", ".pnp.cjs", ".pnp.loader.mjs")
+_VERSION_FILE_KEYS = (
+    "tool.setuptools_scm.version_file",
+    "tool.setuptools_scm.write_to",
+    "tool.hatch.build.hooks.vcs.version-file",
+    "tool.hatch.build.hooks.version.path",
+    "tool.pdm.version.write_to",
+    "tool.versioningit.write.file",
+)
+
+
+def is_venv(folder: Path) -> bool:
+    return os.path.isfile(folder / "pyvenv.cfg")  # noqa: PTH113 (Path raises where unreadable)
+
+
+def is_environment(path: Path) -> bool:
+    return path.name in _ENVIRONMENTS or is_venv(path)
+
+
+def is_local_setting(path: str) -> bool:
+    return path.rpartition("/")[2] in _LOCAL_SETTINGS
+
+
+def walk(root: Path, paths: Iterable[str]) -> Iterator[str]:
+    """These paths and all below them, level by level, without environments."""
+    pending = deque(paths)
+    while pending:
+        path = pending.popleft()
+        place = root / path
+        if is_environment(place):
+            continue
+        yield path
+        if not place.is_symlink():
+            pending.extend(f"{path}/{entry.name}" for entry in entries(place))
+
+
+def entries(folder: Path) -> list[os.DirEntry[str]]:
+    """Empty for what is no folder, or cannot be read."""
+    try:
+        return list(os.scandir(folder))
+    except OSError:
+        return []
+
+
+def version_files(root: Path, listing: Listing) -> set[str]:
+    """The files in which a Python build writes the version."""
+    files = set()
+    for path in listing:
+        if path.rpartition("/")[2] == "pyproject.toml":
+            for name in pyproject_settings(root / path, _VERSION_FILE_KEYS):
+                files.add(os.path.normpath(Path(path).parent / name))
+    return {file for file in files if not file.startswith(("/", ".."))}
+
+
+def pyproject_settings(file: Path, keys: tuple[str, ...]) -> Iterator[str]:
+    import tomllib  # slow to load
+
+    try:
+        document = tomllib.loads(file.read_text(encoding="utf-8"))
+    except (OSError, ValueError):
+        return  # the project's own tools will report it
+    for key in keys:
+        value: Any = document
+        for part in key.split("."):
+            value = value.get(part) if isinstance(value, dict) else None
+        if isinstance(value, str):
+            yield value
