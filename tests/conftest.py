@@ -42,8 +42,12 @@ SLOW = (
     "report/test_page.py",
     "runners/test_compiled_outcomes.py",
     "runners/test_detection.py::test_the_real_tool",
+    "runners/test_latest_node_tools.py",
+    "runners/test_narrowed_runs.py",
     "runners/test_node_outcomes.py",
+    "runners/test_other_languages.py",
     "runners/test_python_outcomes.py",
+    "runners/test_python_wrappers.py",
     "snapshot/test_node.py",
     "snapshot/test_python.py",
     "strategies/test_command.py::test_an_exit_0_that_checked_nothing",
@@ -79,7 +83,8 @@ def scratch_home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("RUSTUP_HOME", toolchains)
-    monkeypatch.setenv("PATH", str(TOOLS / "conda" / "bin"), prepend=os.pathsep)
+    for tools in ("conda", "runners"):
+        monkeypatch.setenv("PATH", str(TOOLS / tools / "bin"), prepend=os.pathsep)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     return home
 

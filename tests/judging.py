@@ -6,8 +6,8 @@ from gptodo_proof.strategies.command import judge
 from gptodo_proof.strategies.context import RunContext
 
 
-def judged(project, line, *, label="command", itemise=False, env=None, **policy):
-    site = RunContext(project.root, Policy(**policy), env=env or {}, itemise=itemise)
+def judged(project, line, *, label="command", itemise=False, only=(), env=None, **policy):
+    site = RunContext(project.root, Policy(**policy), env=env or {}, itemise=itemise, only=only)
     return judge(parse_evidence(f"{label}: {line}"), site)
 
 

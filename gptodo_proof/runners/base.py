@@ -1,6 +1,6 @@
 """All that the gate can ask about a test runner. Each subclass overrides what applies to it."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from enum import Enum, auto
 from pathlib import Path
 from types import MappingProxyType
@@ -9,7 +9,8 @@ from typing import ClassVar, NamedTuple
 from gptodo_proof.model.evidence import Kind
 from gptodo_proof.model.suite import Case, SuiteRun
 from gptodo_proof.runners.invocation import has_flag
-from gptodo_proof.runners.output import RunFolder, TestRun
+from gptodo_proof.runners.output import RunFolder, TestRun, tally
+from gptodo_proof.runners.probe_log import ProbeLog, logs_of
 from gptodo_proof.runners.probing import Probe, Variable
 
 HELP_FLAGS = "--version --help -h"
@@ -66,6 +67,7 @@ class Runner:
     # Its commands.
 
     commands: ClassVar[Mapping[str, Tool]]  # by the words that start them
+    programs: ClassVar[tuple[str, ...]] = ()  # or those of `tools.TASK_RUNNERS` that it is
     call_pattern: ClassVar[str]  # finds a call of it in a script
     acting_pattern: ClassVar[str] = ""  # finds a call that watches, or that rewrites files
 
@@ -103,24 +105,49 @@ class Runner:
 
     # Reading a run.
 
+    has_probe: ClassVar[bool] = False  # so it is worth a note if only its output can be read
     output_signs: ClassVar[tuple[str, ...]]  # output that holds none of these is not parsed
     prints_one_summary: ClassVar[bool] = True  # so any other is that of a run inside a test
     captures_output: ClassVar[bool] = False  # what passing tests print is not shown
     always_summarises: ClassVar[tuple[str, ...]] = ()  # commands that, if silent, were cut short
     failure_pattern: ClassVar[str] = ""  # how a line starts that betrays a failure all by itself
+    idle_pattern: ClassVar[str] = ""  # how a line starts which says that it ran no tests
     absence_signs: ClassVar[AbsenceSigns] = AbsenceSigns()
+
+    def read(self, probe: Probe, printed: Callable[[], list[TestRun]]) -> list[TestRun]:
+        """Each of its runs: as our probe saw it, or failing that as it was printed."""
+        return self.read_probe(probe) or printed()
 
     def read_output(self, text: str, folder: RunFolder) -> list[TestRun]:
         """Each run that `text` reports. It has no colours, and starts with a line break."""
-        raise NotImplementedError
+        return []
 
     def read_probe(self, probe: Probe) -> list[TestRun]:
-        """The runs that reported to the probe. If there are any, the output is not read."""
-        return []
+        runs = []
+        for log in self.logs(probe):
+            listed = self._only_listed(log)
+            if not listed and not log.started:
+                return []  # only the output tells of all the runs
+            suite = tally(self.name, log.cases, complete=log.complete)
+            runs.append(TestRun(suite, listed, settings=log.settings))
+        return runs
+
+    def logs(self, probe: Probe) -> list[ProbeLog]:
+        return logs_of(self.name, probe) if self.has_probe else []
 
     def last_exit_code(self, probe: Probe) -> int | None:
         """That of its last run, however it was started, if the probe saw it."""
-        return None
+        logs = self.logs(probe)
+        return logs[-1].exit_code if logs and not self._only_listed(logs[-1]) else None
+
+    def _only_listed(self, log: ProbeLog) -> bool:
+        arguments = log.settings.arguments
+        tool = self.commands.get(command_in([self.name, *arguments], self.commands))
+        return log.listed or bool(tool and tool.only_lists(arguments))
+
+    def reports(self, root: Path, is_called: bool) -> Iterable[Path]:
+        """The JUnit files that it has written into the project, in this run or an earlier one."""
+        return ()
 
     # Tests that were left out.
 

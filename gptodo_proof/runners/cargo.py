@@ -63,7 +63,7 @@ class Cargo(Runner):
     def read_output(self, text: str, folder: RunFolder) -> list[TestRun]:
         if not re.search(_STARTED, text):
             if re.search(_NOT_COMPILED, text):
-                return [_compile_errors(text, folder)]
+                return compile_errors(text, folder)
             if re.search(_ONLY_BUILT, text):
                 return [TestRun(tally("cargo", ()), listed=True)]
         return [TestRun(suite) for suite in _suites(text, folder)]
@@ -125,10 +125,12 @@ def _id_prefix(header: re.Match[str] | None) -> str:
     return f"{header['binary']} ({header['source']})::"
 
 
-def _compile_errors(text: str, folder: RunFolder) -> TestRun:
+def compile_errors(text: str, folder: RunFolder) -> list[TestRun]:
+    if not re.search(_NOT_COMPILED, text):
+        return []
     diagnostics = re.findall(_DIAGNOSTIC, text) or [("error: could not compile", "Cargo.toml")]
     cases: dict[str, Case] = {}
     for message, path in diagnostics:
         file = folder.file(path)
         cases.setdefault(file, Case(file, Status.ERROR, folder.detail(message), file))
-    return TestRun(tally("cargo", cases.values(), complete=False))
+    return [TestRun(tally("cargo", cases.values(), complete=False))]

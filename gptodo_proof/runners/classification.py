@@ -7,7 +7,7 @@ from typing import NamedTuple
 from gptodo_proof.model.evidence import Kind
 from gptodo_proof.runners import tools
 from gptodo_proof.runners.base import HELP_FLAGS, Runner, Tool, command_in
-from gptodo_proof.runners.invocation import SHELLS, Invocation, has_flag, operands
+from gptodo_proof.runners.invocation import SHELLS, Invocation, has_flag, invocation_of, operands
 from gptodo_proof.runners.table import is_test_script
 
 _ACTING_FLAG = r"--?(?:unsafe-)?(?:fix|write|update|watch|snapshot-update|install-t)"
@@ -31,6 +31,9 @@ class ToolCall(NamedTuple):
 def classify(called: Invocation) -> ToolCall | None:
     if called.program in tools.TASK_RUNNERS:
         return _task(called)
+    script = invocation_of(called.arguments)
+    if called.program in SHELLS and script.program in tools.RUNNER_OF_PROGRAM:  # `sh gradlew test`
+        return _task(script)
     known = _known_tool([called.program, *called.arguments])
     if known:
         return known
@@ -130,6 +133,7 @@ def _task(called: Invocation) -> ToolCall | None:
         kind,
         called.program,
         arguments,
+        runner=tools.RUNNER_OF_PROGRAM.get(called.program),
         targets=targets or ("all",),
         only_lists=has_flag(arguments, f"{HELP_FLAGS} -n --dry-run --just-print --list"),
         has_side_effects=_task_acts(targets, arguments) or _may_replace_recipe(settings),

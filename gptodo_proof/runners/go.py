@@ -21,6 +21,8 @@ _LINE = (
     r"|^(?: ++\S{1,200}\.go:\d++: |(?=panic: ))(?P<said>.*+)"
 )
 _BUILD_ERROR = r"(?m)^# (\S++).*+\n(?:#.*+\n){0,3}(?:([^\s:]++):\d++:\d++: )?(.*+)"
+_GOTESTSUM = r"\nDONE (?:\d++ runs, )?\d++ test"  # which has a reader of its own
+_TOP_LEVEL_TEST = r"[^\s:]++::((?:Test|Example|Fuzz)\w*+)(?:/|$)"
 _EVENT = r'(?m)^\{"(?:Time|ImportPath)".*+'
 
 
@@ -46,24 +48,38 @@ class Go(Runner):
         return "go test ./..." if clue is Clue.MANIFEST and has(folder, "go.mod") else ""
 
     def prepare(self, probe: Probe, may_start: bool) -> list[Variable]:
-        # These show skips and defeat the cache, but would add to what `go vet` prints.
-        return [Variable("GOFLAGS", "-v -count=1", " ", insist=True)] if may_start else []
+        return variables(probe) if may_start else []  # they would add to what `go vet` prints
 
     def read_output(self, text: str, folder: RunFolder) -> list[TestRun]:
-        text = _unwrapped_json(text) or text
-        build_errors = _build_errors(text, folder)
-        suites = []
-        hides_names = False
-        for body, result in sections(text, _PACKAGE):
-            suite = _package_suite(result, body, build_errors, folder)
-            suites.append(suite)
-            if not suite.cases and "[no test" not in result["remark"]:
-                hides_names = True
-        if _lost_its_failure(text, suites):
-            suites.append(tally("go", (), {Status.FAILED: 1}))
-        if hides_names and not any(suite.counts for suite in suites):
-            return []  # a bare `ok` says nothing about the tests
-        return [TestRun(suite) for suite in suites]
+        return [] if re.search(_GOTESTSUM, text) else runs_in(text, folder)
+
+
+def variables(probe: Probe) -> list[Variable]:
+    """These show skips and defeat the cache. A `-run` in the command itself overrules ours."""
+    flags = "-v -count=1"
+    wanted = [re.match(_TOP_LEVEL_TEST, case.id) for case in probe.only]
+    if wanted and all(wanted):
+        names = "|".join(sorted({test[1] for test in wanted if test}))
+        flags += f" -run=^({names})$"
+    return [Variable("GOFLAGS", flags, " ", insist=True)]
+
+
+def runs_in(text: str, folder: RunFolder) -> list[TestRun]:
+    """One for each package."""
+    text = _unwrapped_json(text) or text
+    build_errors = _build_errors(text, folder)
+    suites = []
+    hides_names = False
+    for body, result in sections(text, _PACKAGE):
+        suite = _package_suite(result, body, build_errors, folder)
+        suites.append(suite)
+        if not suite.cases and "[no test" not in result["remark"]:
+            hides_names = True
+    if _lost_its_failure(text, suites):
+        suites.append(tally("go", (), {Status.FAILED: 1}))
+    if hides_names and not any(suite.counts for suite in suites):
+        return []  # a bare `ok` says nothing about the tests
+    return [TestRun(suite) for suite in suites]
 
 
 class _BuildError(NamedTuple):

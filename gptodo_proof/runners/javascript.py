@@ -1,15 +1,11 @@
 """What JavaScript's runners and tools share: package.json, `.only`, and our probe in Node."""
 
-import contextlib
 import json
 import re
 from pathlib import Path
-from typing import NamedTuple
 
 from gptodo_proof.model.suite import Case, Status, SuiteRun
-from gptodo_proof.runners import jest_json
-from gptodo_proof.runners.base import QUOTED_NAME, AbsenceSigns, Clue, Runner, command_in
-from gptodo_proof.runners.output import RunFolder, TestRun, tally
+from gptodo_proof.runners.base import QUOTED_NAME, AbsenceSigns, Clue, Runner
 from gptodo_proof.runners.probing import Probe, Variable
 from gptodo_proof.runners.project_files import has, nearest, read_table, read_text
 
@@ -24,7 +20,7 @@ _LOCK_FILES = {
     "package-lock.json": "npm",
 }
 _ONLY_PRINTS = r"""(?:(?:echo\b(?:"[^"]*"|'[^']*'|[^&|;])*+|exit \d+|true|:)[ &;]*)*+"""
-_FOCUS = r"(?m)^[ \t]*+(?:it|test|describe|context|suite)(?:\.concurrent)?\.only\b"
+_FOCUS = r"(?m)^[ \t]*+(?:it|test|describe|context|suite)(?:\.concurrent|\.describe)?\.only\b"
 
 
 def manager(folder: Path) -> str:
@@ -96,59 +92,12 @@ class JavaScriptRunner(Runner):
         return case.status is Status.SKIPPED
 
 
-class _ProbeNote(NamedTuple):
-    """What probes/node_probe.cjs wrote about one run."""
-
-    arguments: list[str]
-    cwd: Path
-    exit_code: int | None
-    report: Path  # may not exist
-
-
 class NodeRunner(JavaScriptRunner):
     """One that runs in Node, where probes/node_probe.cjs is loaded into it."""
+
+    has_probe = True
 
     def prepare(self, probe: Probe, may_start: bool) -> list[Variable]:
         script = probe.install("node_probe.cjs", "probe.cjs")
         quoted = json.dumps(str(script), ensure_ascii=False)
         return [Variable("NODE_OPTIONS", f"--require {quoted}", " ", insist=True)]
-
-    def read_probe(self, probe: Probe) -> list[TestRun]:
-        runs = []
-        for note in self._notes(probe):
-            run = self._reported(note, probe.root)
-            if run is None:
-                return []  # only the output tells of all the runs
-            runs.append(run)
-        return runs
-
-    def last_exit_code(self, probe: Probe) -> int | None:
-        notes = self._notes(probe)
-        if not notes or self._only_listed(notes[-1]):
-            return None
-        return notes[-1].exit_code
-
-    def _notes(self, probe: Probe) -> list[_ProbeNote]:
-        notes = []
-        for file in sorted(probe.folder.glob("node-*.run")):
-            with contextlib.suppress(OSError, ValueError):  # killed while it wrote
-                run = json.loads(file.read_bytes())
-                if run["runner"] == self.name:
-                    report = file.with_suffix(".report")
-                    notes.append(
-                        _ProbeNote(run["arguments"], Path(run["cwd"]), run["exit"], report)
-                    )
-        return notes
-
-    def _only_listed(self, note: _ProbeNote) -> bool:
-        command = command_in([self.name, *note.arguments], self.commands)
-        return self.commands[command].only_lists(note.arguments)
-
-    def _reported(self, note: _ProbeNote, root: Path) -> TestRun | None:
-        if self._only_listed(note):
-            return TestRun(tally(self.name, ()), listed=True)
-        try:
-            report = note.report.read_bytes()
-        except OSError:
-            return None
-        return jest_json.read(self.name, report, RunFolder(root, note.cwd))

@@ -1,4 +1,4 @@
-"""jest. It is read from its JSON report, or from its output, which names only failed tests."""
+"""jest. It is read through our probe, or from its output, which names only failed tests."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""`node --test`, as TAP or as its spec reporter prints it."""
+"""`node --test`, through our probe in each test file, or as its TAP or spec reporter prints it."""
 
 import re
 from collections import Counter
@@ -10,6 +10,8 @@ from gptodo_proof.model.suite import RED, Case, Status
 from gptodo_proof.runners.base import Tool
 from gptodo_proof.runners.javascript import NodeRunner, mentions
 from gptodo_proof.runners.output import DETAIL, RunFolder, TestRun, exception_in, sections, tally
+from gptodo_proof.runners.probe_log import ProbeLog
+from gptodo_proof.runners.probing import Probe
 
 _WORDS = {
     "pass": Status.PASSED,
@@ -29,7 +31,7 @@ _SPEC = (
     r"(?m)^(?P<indent> *+)(?:▶ (?P<opens>.*+)"
     r"|(?P<mark>[✔✖﹣⚠]) (?P<title>.*+)(?P<block>(?:\n\1  (?! *+[▶✔✖﹣⚠]).*+)*+))"
 )
-_ANNOUNCED_FILE = r"(?m)^(?:# )?test file: (.*+)"  # printed by our probe
+_RECAP = r"\n✖ failing tests:\n((?:(?![#ℹ▶✔]).*+\n)*+)"
 _DURATION = r" \([\d.]++ms\)"
 _SCRIPT = r"(?:/.*|\S+)\.[cm]?[jt]s"
 
@@ -53,6 +55,9 @@ class NodeTest(NodeRunner):
     def command_without_script(self, folder: Path) -> str:
         return "node --test" if mentions(folder, "--test") else ""
 
+    def logs(self, probe: Probe) -> list[ProbeLog]:
+        return [log for log in super().logs(probe) if log.started]  # a file may hold no test
+
     def read_output(self, text: str, folder: RunFolder) -> list[TestRun]:
         return [_run(body, summary, folder) for body, summary in sections(text, _SUMMARY)]
 
@@ -61,7 +66,6 @@ class NodeTest(NodeRunner):
 
 
 class _ResultLine(NamedTuple):
-    file: str  # as our probe announced it, if it did
     names: tuple[str, ...]  # those of its groups, then its own
     ok: bool
     directive: str  # "SKIP why", "TODO why" or nothing
@@ -72,14 +76,24 @@ class _ResultLine(NamedTuple):
 
 def _run(body: str, summary: re.Match[str], folder: RunFolder) -> TestRun:
     counts = _told_counts(summary["counts"])
-    results = list(_results(body, _TAP if summary["prefix"] == "#" else _SPEC))
-    cases = list(filter(None, (_case(result, folder) for result in results)))
+    recap = _errors_after(summary)
+    results = list(
+        _results(re.sub(_RECAP, "\n", body), _TAP if summary["prefix"] == "#" else _SPEC)
+    )
+    cases = list(filter(None, (_case(result, recap, folder) for result in results)))
     shows_all = len(results) >= counts.total()
     misses_failure = counts[Status.FAILED] and not any(case.status in RED for case in cases)
     if shows_all and not misses_failure:
         # Our own count is the better one, since node counts an empty file as a pass.
         return TestRun(tally("node", cases))
     return TestRun(tally("node", cases, counts))
+
+
+def _errors_after(summary: re.Match[str]) -> dict[str, str]:
+    """Each failed test's error, which the spec reporter of Node 24 prints only at the end."""
+    recap = re.search(_RECAP, summary.string[summary.end() :])
+    lines = re.finditer(_SPEC, recap[1] if recap else "")
+    return {re.sub(_DURATION, "", line["title"]): line["block"] for line in lines if line["title"]}
 
 
 def _told_counts(summary: str) -> Counter[Status]:
@@ -92,7 +106,6 @@ def _told_counts(summary: str) -> Counter[Status]:
 
 def _results(body: str, line_pattern: str) -> Iterator[_ResultLine]:
     groups: dict[int, str] = {}  # those that are open, by indentation
-    file = ""
     last_end = last_indent = 0
     for line in re.finditer(line_pattern, body):
         indent = min(len(line["indent"]), 80)
@@ -101,38 +114,33 @@ def _results(body: str, line_pattern: str) -> Iterator[_ResultLine]:
             continue
         groups = {level: title for level, title in groups.items() if level < indent}
         title, _, directive = line["title"].partition(" # ")
-        before = body[last_end : line.start()]
-        announced = re.findall(_ANNOUNCED_FILE, before)
-        if announced:
-            file = announced[-1]
         yield _ResultLine(
-            file=file,
             names=(*groups.values(), re.sub(_DURATION, "", title)),
             ok=line["mark"] not in ("not ok", "✖"),
             directive=directive,
             block=line["block"],
-            before=before,
+            before=body[last_end : line.start()],
             has_children=last_indent > indent,
         )
         last_end = line.end()
         last_indent = indent
 
 
-def _case(result: _ResultLine, folder: RunFolder) -> Case | None:
+def _case(result: _ResultLine, recap: dict[str, str], folder: RunFolder) -> Case | None:
     if _is_file(result, folder):
         # A file is listed only when it reported no test of its own, or crashed.
         return None if result.ok else _crashed_file(result, folder)
     if _only_sums_up(result):
         return None
-    file = folder.file(result.file) if result.file else ""
-    test = folder.portable(" > ".join(filter(None, (file, *result.names)))).replace("\\#", "#")
+    test = folder.portable(" > ".join(result.names)).replace("\\#", "#")
     if result.directive:
         word, _, reason = result.directive.partition(" ")
         skipped = word == "SKIP" or (word != "TODO" and result.ok)
-        return Case(test, Status.SKIPPED if skipped else Status.XFAILED, reason, file)
+        return Case(test, Status.SKIPPED if skipped else Status.XFAILED, reason)
     if result.ok:
-        return Case(test, Status.PASSED, file=file)
-    return Case(test, Status.FAILED, folder.portable(_failure(result.block)), file)
+        return Case(test, Status.PASSED)
+    error = result.block or recap.get(result.names[-1], "")
+    return Case(test, Status.FAILED, folder.portable(_failure(error)))
 
 
 def _is_file(result: _ResultLine, folder: RunFolder) -> bool:
@@ -144,7 +152,7 @@ def _is_file(result: _ResultLine, folder: RunFolder) -> bool:
 
 def _crashed_file(result: _ResultLine, folder: RunFolder) -> Case:
     file = folder.file(result.names[0])
-    detail = exception_in(re.sub(_ANNOUNCED_FILE, "", result.before))
+    detail = exception_in(result.before)
     return Case(file, Status.ERROR, folder.portable(detail), file)
 
 

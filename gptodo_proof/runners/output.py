@@ -1,14 +1,14 @@
-"""What reading a runner gives, the steps that readers share, and how several runs become one."""
+"""What reading a runner gives, and the steps that readers share."""
 
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from gptodo_proof.model.suite import RED, Case, Status, SuiteRun
+from gptodo_proof.model.suite import Case, Status, SuiteRun
 
 DETAIL = 500  # characters kept of a failure's message
 
@@ -37,6 +37,13 @@ class RunFolder(NamedTuple):
         return self.portable(message)[:DETAIL]
 
 
+class Settings(NamedTuple):
+    """What a run was started with, to tell a retry from a run of another configuration."""
+
+    environment: str  # a digest of the variables and the interpreter
+    arguments: tuple[str, ...]
+
+
 class TestRun(NamedTuple):
     """One run of one runner."""
 
@@ -44,6 +51,8 @@ class TestRun(NamedTuple):
     listed: bool = False  # it only listed its tests
     forged: tuple[str, ...] = ()  # tests that raised, yet were reported as passed
     named: tuple[str, ...] = ()  # tests that were asked for by their own id
+    settings: Settings | None = None  # known only to a probe
+    from_output: bool = False  # it was read from what the runner printed
 
 
 def plain(output: str) -> str:
@@ -99,37 +108,3 @@ def _numbered_namesakes(cases: Iterable[Case]) -> Iterator[Case]:
     for case in cases:
         seen[case.id] += 1
         yield case if seen[case.id] == 1 else replace(case, id=f"{case.id} #{seen[case.id]}")
-
-
-def merged(runs: Sequence[SuiteRun]) -> SuiteRun:
-    """One result for a whole command. A test that ran again is judged by its last attempt."""
-    counts: Counter[Status] = Counter()
-    latest: dict[str, Case] = {}
-    for run in runs:
-        counts.update(run.counts)
-        for case in run.cases:
-            counts.subtract(dropped.status for dropped in _add_attempt(case, latest))
-    runners = ", ".join(dict.fromkeys(run.runner for run in runs))
-    complete = all(run.complete or _was_retried(run, latest) for run in runs)
-    return tally(runners, latest.values(), counts, complete=complete)
-
-
-def _add_attempt(case: Case, latest: dict[str, Case]) -> list[Case]:
-    """Enter `case` in `latest`, and return the results that no longer count."""
-    dropped = []
-    if case.status is Status.PASSED and case.file != case.id and case.file in latest:
-        dropped.append(latest.pop(case.file))  # this time its file could be loaded
-    earlier = latest.get(case.id)
-    if earlier and case.status is Status.SKIPPED:
-        return [case]  # being filtered out undoes nothing
-    if earlier:
-        dropped.append(earlier)
-    latest[case.id] = case
-    return dropped
-
-
-def _was_retried(run: SuiteRun, latest: Mapping[str, Case]) -> bool:
-    """Whether the failures that stopped a run early have all passed since."""
-    failed = [case.id for case in run.cases if case.status in RED]
-    still_failing = [test for test in failed if test in latest and latest[test].status in RED]
-    return bool(failed) and not still_failing

@@ -1,17 +1,20 @@
 """A scratch folder that test runners report into, and the variables that make them do so."""
 
 import contextlib
+import json
 import os
 import re
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-_SOURCES = Path(__file__).with_name("probes")
+from gptodo_proof.model.suite import Case
+
+SOURCES = Path(__file__).with_name("probes")
 _PREFIX = "gptodo-proof-probe-"
-_OUTER_PROBE = rf' ?--require "[^"]*/{_PREFIX}\w+/probe\.cjs"|:?/[^:"]*/{_PREFIX}\w+(?=:|$)'
+_OUTER_PROBE = rf' ?--require "?[^"]*/{_PREFIX}\w+/probe\.(?:cjs"|rb)|:?/[^:"]*/{_PREFIX}\w+(?=:|$)'
 
 
 class Variable(NamedTuple):
@@ -27,22 +30,38 @@ class Probe(NamedTuple):
     folder: Path
     root: Path  # of the project, resolved
     itemise: bool  # every test must be named, so runs go on after a failure
+    only: Sequence[Case]  # if any are given, the other tests may be left out
 
     def install(self, source: str, name: str) -> Path:
         """Copy a file of probes/ into the folder, once."""
         copy = self.folder / name
         if not copy.exists():
-            shutil.copyfile(_SOURCES / source, copy)
+            shutil.copyfile(SOURCES / source, copy)
         return copy
+
+    def written(self, runner: str, suffix: str) -> list[Path]:
+        """What the probe in a runner left here, oldest first."""
+        files = sorted(self.folder.iterdir())
+        return [it for it in files if it.name.startswith(f"{runner}-") and it.suffix == suffix]
 
 
 @contextlib.contextmanager
-def probing(root: Path, itemise: bool) -> Iterator[Probe]:
+def probing(root: Path, itemise: bool, only: Sequence[Case] = ()) -> Iterator[Probe]:
     with tempfile.TemporaryDirectory(prefix=_PREFIX, ignore_cleanup_errors=True) as name:
-        folder = Path(name).resolve()
-        if itemise:
-            (folder / "itemise").touch()
-        yield Probe(folder, root.resolve(), itemise)
+        probe = Probe(Path(name).resolve(), root.resolve(), itemise, only)
+        (probe.folder / "wanted.json").write_text(json.dumps(_wanted(probe)))
+        yield probe
+
+
+def _wanted(probe: Probe) -> dict[str, object]:
+    """What the probes are asked to do. They narrow a run only if each test's file is known."""
+    only = probe.only if all(case.file for case in probe.only) else ()
+    return {
+        "itemise": probe.itemise,
+        "root": str(probe.root),
+        "files": sorted({os.path.normpath(probe.root / case.file) for case in only}),
+        "ids": [case.id for case in only],
+    }
 
 
 def environment(variables: Iterable[Variable], given: Mapping[str, str]) -> dict[str, str]:

@@ -12,7 +12,7 @@ from typing import Any
 from gptodo_proof.model.suite import RED, Case, Status
 from gptodo_proof.runners import python
 from gptodo_proof.runners.base import Clue, Tool
-from gptodo_proof.runners.output import RunFolder, TestRun, counts_in, sections, tally
+from gptodo_proof.runners.output import RunFolder, Settings, TestRun, counts_in, sections, tally
 from gptodo_proof.runners.probing import Probe, Variable
 from gptodo_proof.runners.project_files import parse_toml, read_text
 from gptodo_proof.system import process
@@ -54,7 +54,7 @@ class Pytest(python.PythonRunner):
 
     def prepare(self, probe: Probe, may_start: bool) -> list[Variable]:
         _install_plugin(probe)
-        variables = [Variable("PYTHONPATH", str(probe.folder), os.pathsep, insist=True)]
+        variables = [python.probe_path(probe)]
         if probe.itemise:
             variables.append(Variable("PYTEST_ADDOPTS", _ITEMISING_OPTIONS, " "))
             # So that the plug-in, where it does load, can take them out again.
@@ -154,8 +154,10 @@ class LoggedSession:
         ids = [argument.partition("::") for argument in start["arguments"]]
         self._named = tuple(f"{cwd.file(path)}::{name}" for path, _, name in ids if name)
         self._listed: bool = start["lists"]
+        self._settings = Settings(start["environment"], tuple(start["argv"]))
         self._complete = False
         self._cases: dict[str, Case] = {}
+        self._subtests: dict[str, set[Status | None]] = {}
         self._forged: list[str] = []
         self._files: dict[str, str] = {}  # a cache, since a file has many tests
 
@@ -171,6 +173,13 @@ class LoggedSession:
         if event["outcome"] == "passed" and event["raised"]:
             self._forged.append(test)
         status = _logged_status(event)
+        if event["subtest"]:
+            self._subtests.setdefault(test, set()).add(status)
+        elif status is None:  # a retry follows, so the subtests of this attempt no longer count
+            self._cases.pop(test, None)
+            self._subtests.pop(test, None)
+        elif status is Status.PASSED and self._subtests.get(test) == {Status.SKIPPED}:
+            return
         has_failed = test in self._cases and self._cases[test].status in RED
         if status and not has_failed:
             detail = self._rootdir.portable(_logged_detail(event, status))
@@ -178,7 +187,7 @@ class LoggedSession:
 
     def result(self) -> TestRun:
         suite = tally("pytest", self._cases.values(), complete=self._complete)
-        return TestRun(suite, self._listed, tuple(self._forged), self._named)
+        return TestRun(suite, self._listed, tuple(self._forged), self._named, self._settings)
 
 
 def _logged_status(event: dict[str, Any]) -> Status | None:

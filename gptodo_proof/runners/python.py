@@ -10,6 +10,7 @@ from pathlib import Path, PurePosixPath
 
 from gptodo_proof.model.suite import Case
 from gptodo_proof.runners.base import QUOTED_NAME, AbsenceSigns, Clue, Runner
+from gptodo_proof.runners.probing import Probe, Variable
 from gptodo_proof.runners.project_files import has, nearest, read_table, read_text
 
 _MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements*.txt", "Pipfile")
@@ -23,6 +24,7 @@ _MOST_SAMPLES = 30
 
 class PythonRunner(Runner):
     suffixes = (".py",)
+    has_probe = True
     test_paths = ("tests.py",)
     test_file_pattern = _TEST_FILE
     absence_signs = AbsenceSigns(
@@ -42,6 +44,12 @@ class PythonRunner(Runner):
         name = case.id.partition("::")[2].partition("[")[0]
         is_doctest = "." in name or name in PurePosixPath(case.file).with_suffix("").parts
         return bool(re.match(r"(?i)test|check_|should_|it_|\w+::", name)) and not is_doctest
+
+
+def probe_path(probe: Probe) -> Variable:
+    """Makes our probes importable. That of pytest builds on that of unittest."""
+    probe.install("unittest_probe.py", "gptodo_proof_unittest.py")
+    return Variable("PYTHONPATH", str(probe.folder), os.pathsep, insist=True)
 
 
 def is_project_with_tests(folder: Path, clue: Clue) -> bool:

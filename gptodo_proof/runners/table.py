@@ -4,7 +4,23 @@ import re
 from collections.abc import Callable, Collection, Iterable
 from pathlib import PurePosixPath
 
-from gptodo_proof.runners import bun, cargo, go, jest, mocha, node, pytest, unittest, vitest
+from gptodo_proof.runners import (
+    bun,
+    cargo,
+    go,
+    gotestsum,
+    jest,
+    jvm,
+    mocha,
+    nextest,
+    node,
+    phpunit,
+    playwright,
+    pytest,
+    rspec,
+    unittest,
+    vitest,
+)
 from gptodo_proof.runners.base import AbsenceSigns, Runner
 from gptodo_proof.runners.output import RunFolder, TestRun
 from gptodo_proof.store.layout import matcher
@@ -18,22 +34,28 @@ RUNNERS: tuple[Runner, ...] = (
     mocha.Mocha(),
     node.NodeTest(),
     bun.Bun(),
+    playwright.Playwright(),
     cargo.Cargo(),
+    nextest.Nextest(),
     go.Go(),
+    gotestsum.Gotestsum(),
+    jvm.Maven(),
+    jvm.Gradle(),
+    rspec.Rspec(),
+    phpunit.Phpunit(),
 )
 
 # These add what holds in every language, and for the tools that have no file of their own.
 _TEST_PATHS = (
     *("test/", "tests/", "/testing/", "e2e/", "testdata/", "test[-_]data/", "*.golden"),
     *("test_*.*", "test-*.*", "test.*", "*_test.*", "*-test.*"),
-    *("*_spec.rb", "*Test.java", "*Tests.cs"),
+    "*Tests.cs",
 )
-_CONFIG_FILES = r"tox\.ini|noxfile\.py|phpunit\.xml.*|\.rspec"
+_CONFIG_FILES = r"tox\.ini|noxfile\.py"
 _CALLS = r"\bnpm test\b"
 _TEST_MODE = r"NODE_ENV *[=!]=+ *.test\b"
 _ABSENCE_SIGNS = AbsenceSigns(
-    never_ran=("cannot find symbol", "No rule to make target", r"No such (?:option|command)"),
-    not_there=(r"undefined method [`'](\w+)",),
+    never_ran=("No rule to make target", r"No such (?:option|command)"),
 )
 
 # Inside a Python package, a module in one of these is the product's own.

@@ -4,7 +4,6 @@ A runner whose tests can be read has a file of its own. The others are rows here
 """
 
 from gptodo_proof.model.evidence import Kind
-from gptodo_proof.runners import cargo
 from gptodo_proof.runners.base import Tool
 from gptodo_proof.runners.table import RUNNERS, any_of
 
@@ -20,13 +19,9 @@ _UNREAD_TOOLS = {
     "nox": Tool(TESTS, lists="-l --list", selects="-s -k -t --session", runs_sessions=True),
     "hatch test": Tool(TESTS),
     "deno test": Tool(TESTS, lists="--no-run", selects="--filter"),
-    "playwright test": Tool(TESTS, lists="--list", acts="-u --ui --debug", selects="-g --grep"),
-    "cargo nextest run": cargo.TEST,
     "dotnet test": Tool(TESTS, lists="-t --list-tests", selects="--filter", valued="-c -v"),
     "mix test": Tool(TESTS, selects="--only --exclude --failed --stale"),
     "swift test": Tool(TESTS, selects="--filter --skip"),
-    "rspec": Tool(TESTS, lists="--dry-run", selects="-e -t --tag"),
-    "phpunit": Tool(TESTS, lists="--list-tests", selects="--filter --group --testsuite"),
     "ctest": Tool(TESTS, lists="-N", acts="-D -S -T", selects="-R -E -L", valued="--test-dir -j"),
     "bats": Tool(TESTS, lists="-c --count", selects="-f"),
     "cargo build": Tool(BUILD, acts="--config"),
@@ -64,6 +59,7 @@ _UNREAD_TOOLS = {
     "cargo check": Tool(TYPECHECK, acts="--config"),
 }
 RUNNER_OF_COMMAND = {command: runner for runner in RUNNERS for command in runner.commands}
+RUNNER_OF_PROGRAM = {program: runner for runner in RUNNERS for program in runner.programs}
 TOOLS = _UNREAD_TOOLS | {name: runner.commands[name] for name, runner in RUNNER_OF_COMMAND.items()}
 TOOL_PROGRAMS = {command.partition(" ")[0] for command in TOOLS}
 

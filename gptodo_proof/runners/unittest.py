@@ -1,20 +1,24 @@
-"""Python's unittest, also behind Django's manage.py. It names passing tests only under -v."""
+"""Python's unittest, also as Django's runner. It is read through our probe, or from its output."""
 
 import re
 import shlex
 import shutil
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from gptodo_proof.model.suite import Case, Status
+from gptodo_proof.model.suite import Case, Status, SuiteRun
 from gptodo_proof.runners import pytest, python
 from gptodo_proof.runners.base import Clue, FlagChange, Tool
 from gptodo_proof.runners.output import RunFolder, TestRun, sections, tally
+from gptodo_proof.runners.probing import Probe, Variable
 from gptodo_proof.runners.project_files import has, read_text
 
 _TOOL = Tool(selects="-k", valued="-s -p -t")
-_DJANGO = "manage.py test"
+_DJANGO_TOOL = Tool(selects="-k --tag --exclude-tag", valued="-v --settings --parallel")
+_OWN_SCRIPTS = ("runtests.py", "run_tests.py", "tests/runtests.py")
+_DJANGO_SETTINGS = ("tests/settings.py", "tests/test_settings.py", "test_settings.py")
 
 _SUMMARY = (
     r"(?m)^Ran (?P<total>\d{1,9}) tests? in [\d.]++s\n\n"
@@ -32,7 +36,9 @@ class Unittest(python.PythonRunner):
     commands = {
         "unittest": _TOOL,
         "unittest discover": _TOOL,
-        _DJANGO: Tool(selects="-k --tag", valued="-v --settings"),
+        "manage.py test": _DJANGO_TOOL,
+        "django test": _DJANGO_TOOL,
+        "django-admin test": _DJANGO_TOOL,
     }
     call_pattern = r"\bunittest\b"
     test_mode_pattern = r"""["']unittest["'] (?:not )?in sys\."""
@@ -45,21 +51,51 @@ class Unittest(python.PythonRunner):
             return ""
         venv = python.venv_python(folder)
         interpreter = venv or ("python" if shutil.which("python") else "python3")
+        for script in _OWN_SCRIPTS:  # the tests may need what it sets up
+            if has(folder, script):
+                return f"{interpreter} {script}"
         if "django" in read_text(folder / "manage.py"):
-            return f"{interpreter} {_DJANGO}"
+            return f"{interpreter} manage.py test"
         samples = python.sample_test_files(folder)
+        if any(re.search(r"(?m)^from django\.test\b", read_text(file)) for file in samples):
+            return _django_app_command(folder, interpreter)
         # pytest runs these tests too, but the one on PATH does not see the venv's packages.
         if samples and (venv or not shutil.which("pytest")):
             return f"{interpreter} -m unittest discover{_discovery_options(folder, samples)}"
         return ""
 
+    def prepare(self, probe: Probe, may_start: bool) -> list[Variable]:
+        if may_start:
+            probe.install("python_startup.py", "sitecustomize.py")
+        return []  # pytest's row puts the folder on PYTHONPATH, for every line
+
+    def read_probe(self, probe: Probe) -> list[TestRun]:
+        runs = super().read_probe(probe)
+        return [run._replace(suite=_with_files(run.suite, probe.root)) for run in runs]
+
     def naming_flags(self, command: str, arguments: Sequence[str], itemise: bool) -> FlagChange:
-        if command == _DJANGO:
-            return FlagChange(last="-v 2" if itemise else "")
-        return FlagChange(last="" if "--" in arguments else "-v")
+        """For a line that shuts the probe out, as `python -I` does."""
+        can_ask = command.startswith("unittest") and "--" not in arguments
+        return FlagChange(last="-v" if can_ask else "")
 
     def read_output(self, text: str, folder: RunFolder) -> list[TestRun]:
         return [_run(body, summary, folder) for body, summary in sections(text, _SUMMARY)]
+
+
+def _django_app_command(folder: Path, interpreter: str) -> str:
+    """Without its settings every test would error, so with none to be found there is no command."""
+    for settings in _DJANGO_SETTINGS:
+        if has(folder, settings):
+            module = settings.removesuffix(".py").replace("/", ".")
+            return f"{interpreter} -m django test --settings={module}"
+    return ""
+
+
+def _with_files(suite: SuiteRun, root: Path) -> SuiteRun:
+    """The probe knows no file for a module that did not load, or for a class's set-up."""
+    folder = RunFolder(root, root)
+    cases = (it if it.file else replace(it, file=_file_of(it.id, folder)) for it in suite.cases)
+    return replace(suite, cases=tuple(cases))
 
 
 def _discovery_options(folder: Path, samples: list[Path]) -> str:

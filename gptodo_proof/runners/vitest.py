@@ -18,6 +18,7 @@ _WORDS = {
     "failed": Status.FAILED,
     "skipped": Status.SKIPPED,
     "todo": Status.XFAILED,
+    "expected": Status.XFAILED,  # "1 expected fail"
 }
 _ERROR_WORDS = {"error": Status.ERROR, "errors": Status.ERROR}
 _SUMMARY = (

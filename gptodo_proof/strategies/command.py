@@ -11,7 +11,7 @@ from gptodo_proof.model.policy import Policy
 from gptodo_proof.model.suite import RED, SuiteRun
 from gptodo_proof.strategies import failure_rules
 from gptodo_proof.strategies.context import RunContext
-from gptodo_proof.strategies.empty_run_rules import proves_nothing
+from gptodo_proof.strategies.empty_run_rules import no_report, proves_nothing
 from gptodo_proof.strategies.observation import Observation, observe
 from gptodo_proof.strategies.runs import CommandRun
 from gptodo_proof.strategies.static_rules import (
@@ -24,6 +24,11 @@ from gptodo_proof.system.secrets import mask
 
 _MASKED_CHARACTERS = 500_000
 _UNREADABLE = "test outcomes not readable; the exit code decided"
+_TEST_LABELS = (Kind.TESTS, Kind.COMMAND)
+_RUN_THE_TESTS = (
+    "make it run them (no -DskipTests; --rerun-tasks for Gradle behind a script),"
+    " or set [evidence] junit if its reports are elsewhere"
+)
 
 
 def judge(evidence: Evidence, context: RunContext) -> Outcome:
@@ -62,13 +67,21 @@ def judge_run(evidence: Evidence, ran: CommandRun) -> Outcome:
         exit_code=ran.exit_code,
         seconds=ran.seconds,
         tests=ran.tests,
+        note=ran.note,
     )
     if problem := _problem(evidence, ran):
         outcome = outcome.refused_for(problem)
-    is_test_run = ran.starts_tests or evidence.kind is Kind.TESTS
-    if is_test_run and not ran.tests and outcome.code in (None, Code.COMMAND_FAILED):
+    if (
+        _is_test_run(evidence, ran)
+        and not ran.tests
+        and outcome.code in (None, Code.COMMAND_FAILED)
+    ):
         outcome = replace(outcome, note=_UNREADABLE)
     return outcome
+
+
+def _is_test_run(evidence: Evidence, ran: CommandRun) -> bool:
+    return ran.starts_tests or evidence.kind is Kind.TESTS
 
 
 def _problem(evidence: Evidence, ran: CommandRun) -> Problem | None:
@@ -91,6 +104,8 @@ def _problem(evidence: Evidence, ran: CommandRun) -> Problem | None:
         return EXPECTED_FAILURE
     if hidden:
         return Problem(Code.HIDDEN_FAILURE, f"exit 0, but {hidden}", "fix that failure")
+    if ran.no_report and _is_test_run(evidence, ran) and evidence.kind in _TEST_LABELS:
+        return Problem(Code.TESTS_NOT_RUN, f"exit 0, but {ran.no_report}", _RUN_THE_TESTS)
     return ran.proves_nothing
 
 
@@ -121,6 +136,7 @@ def _summary(command: str, seen: Observation, timeout: float, context: RunContex
         tests=seen.tests and _masked(seen.tests, context),
         starts_tests=any(call.kind is Kind.TESTS for call in seen.calls),
         fatal=cleaned(_fatal(seen, timeout)),
+        note=context.excerpt(seen.note),
     )
     if ran.fatal or (ran.tests and ran.tests.count(*RED)):
         return ran
@@ -129,6 +145,7 @@ def _summary(command: str, seen: Observation, timeout: float, context: RunContex
         complaint=context.excerpt(failure_rules.complaint(seen, cited_as_check=True)),
         missing_tool=cleaned(failure_rules.missing_tool(seen)),
         proves_nothing=cleaned(proves_nothing(seen)),
+        no_report=context.excerpt(no_report(seen)),
     )
 
 

@@ -2,12 +2,13 @@
 
 import contextlib
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from gptodo_proof.model.evidence import Evidence
 from gptodo_proof.model.policy import Policy
+from gptodo_proof.model.suite import Case
 from gptodo_proof.system.git import Repo
 from gptodo_proof.system.secrets import excerpt
 
@@ -27,6 +28,7 @@ class RunContext:
     deadline: float | None = None  # on time.monotonic(); nothing runs past it
     progress: Progress = no_progress  # entered with a label while something slow runs
     itemise: bool = False  # ask test runners for the name of every test
+    only: Sequence[Case] = ()  # if any are given, a runner may leave out every other test
 
     @property
     def origin(self) -> Path:

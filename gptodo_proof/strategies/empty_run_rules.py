@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from gptodo_proof.model.evidence import Kind
 from gptodo_proof.model.findings import Code, Problem
 from gptodo_proof.model.suite import Case, Status, SuiteRun
-from gptodo_proof.runners import javascript, python
+from gptodo_proof.runners import javascript, python, wrappers
 from gptodo_proof.runners.classification import ToolCall
 from gptodo_proof.runners.invocation import Invocation, operands
 from gptodo_proof.runners.project_files import read_table, read_text
@@ -22,13 +22,35 @@ _UNPROVEN = (Status.SKIPPED, Status.XFAILED)
 
 
 def proves_nothing(seen: Observation) -> Problem | None:
+    replay = wrappers.replay_in(seen.text)
+    if replay:
+        reason = f'exit {seen.run.exit_code}, but a cached result stood in for the run ("{replay}")'
+        return Problem(Code.TESTS_NOT_RUN, reason, "switch that cache off in the cited command")
     if seen.tests:
         return _tests_left_out(seen, seen.tests)
     if exit_status.only_waits(seen.script):
         return CANNOT_FAIL
     if any(run.listed for run in seen.test_runs):
         return ONLY_LISTS
+    skipped = wrappers.only_skipped_session(seen.text)
+    if skipped:
+        reason = f'exit 0, but no session ran ("{skipped}")'
+        return Problem(Code.TESTS_NOT_RUN, reason, "cite a session that runs here")
     return _empty_sole_command(seen) or _empty_call(seen) or _check_not_finished(seen)
+
+
+def no_report(seen: Observation) -> str:
+    """What shows that a build tool ran no tests, or "". That is no fault in a mere build."""
+    if seen.tests:
+        return ""
+    for runner in RUNNERS:
+        said = runner.idle_pattern and re.search(rf"(?m)^{runner.idle_pattern}.*", seen.text)
+        if said:
+            return f'{runner.name} ran no tests ("{said[0]}")'
+    for call in seen.calls:
+        if call.runner and call.runner.programs and not call.only_lists:
+            return f"{call.runner.name} wrote no test report"
+    return ""
 
 
 # Where the tests' outcomes could be read

@@ -7,9 +7,8 @@ from gptodo_proof.model.findings import Code, Problem
 from gptodo_proof.model.suite import RED, SuiteRun
 from gptodo_proof.runners import tools
 from gptodo_proof.runners.table import runner_named
-from gptodo_proof.shell.commands import every_command, invocation
 from gptodo_proof.shell.rewriting import PartExit
-from gptodo_proof.strategies.observation import Observation
+from gptodo_proof.strategies.observation import Observation, loops_until_success
 from gptodo_proof.text.wording import some_of
 
 _LAST = 20_000  # characters, in which a complaint about a missing tool is looked for
@@ -84,8 +83,7 @@ def swallowed_failure(seen: Observation) -> str:
 
 def _final_exits(seen: Observation) -> list[PartExit]:
     """In a loop that retries, only the last attempt of each part counts."""
-    programs = {invocation(command).program for command in every_command(seen.script)}
-    if "break" in programs or "until " in seen.command:
+    if loops_until_success(seen.command, seen.script):
         return list({noted.part: noted for noted in seen.exits}.values())
     return seen.exits
 

@@ -1,17 +1,20 @@
 """Runs a shell line and gathers all that can be known about what it did."""
 
 import contextlib
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from gptodo_proof.model.evidence import Kind
-from gptodo_proof.model.suite import RED, SuiteRun
-from gptodo_proof.runners import junit
+from gptodo_proof.model.suite import RED, Status, SuiteRun
+from gptodo_proof.runners import junit, wrappers
 from gptodo_proof.runners.base import Runner
 from gptodo_proof.runners.classification import ToolCall
-from gptodo_proof.runners.output import RunFolder, TestRun, merged, plain
+from gptodo_proof.runners.merging import merged
+from gptodo_proof.runners.output import RunFolder, TestRun, plain
 from gptodo_proof.runners.probing import Probe, Variable, environment, probing
-from gptodo_proof.runners.table import RUNNERS, read_output
+from gptodo_proof.runners.table import RUNNERS, read_output, runner_named
 from gptodo_proof.shell import exit_status
 from gptodo_proof.shell.commands import every_command, invocation, tool_call, tool_calls
 from gptodo_proof.shell.parser import parse_or_empty
@@ -33,30 +36,41 @@ class Observation(NamedTuple):
     runner_exits: dict[str, int | None]  # the last of each runner, however it was started
     test_runs: list[TestRun]
     tests: SuiteRun | None  # None if no outcomes could be read
+    note: str  # that a probe did not attach
 
 
 def observe(command: str, cwd: Path, timeout: float, context: RunContext) -> Observation:
     script = parse_or_empty(command)
+    calls = tool_calls(script)
     direct = _direct_runners(script)
+    candidates = RUNNERS if direct is None else tuple(dict.fromkeys(direct))
     folder = RunFolder(context.root.resolve(), _runner_folder(script, cwd))
-    old_reports = set(junit.report_files(context.root, context.policy.junit))
-    with probing(context.root, context.itemise) as probe, context.progress(command):
+    old_reports = _reports(candidates, calls, context)
+    with probing(context.root, context.itemise, context.only) as probe, context.progress(command):
         variables = _prepare_runners(probe, direct)
         additions = {it.name: it.separator + it.value for it in variables if it.insist}
         rewriter = LineRewriter(probe.folder, context.itemise, additions)
         env = environment(variables, context.env)
         run = process.run(rewriter.rewrite(command), cwd=cwd, timeout=timeout, env=env)
-        shown = plain(run.output)
-        hidden = _head_and_tail(probe.folder / HIDDEN_OUTPUT)
+        shown = wrappers.without_prefixes(plain(run.output))
+        hidden = wrappers.without_prefixes(_head_and_tail(probe.folder / HIDDEN_OUTPUT))
         exits = rewriter.exits()
-        runner_exits = {runner.name: runner.last_exit_code(probe) for runner in RUNNERS}
-        test_runs = _test_runs(direct, probe, (hidden, shown), folder)
-    test_runs += _junit_runs(context, old_reports, test_runs, folder)
-    suites = [test_run.suite for test_run in test_runs if not test_run.listed]
+        runner_exits = {runner.name: runner.last_exit_code(probe) for runner in candidates}
+        test_runs = []
+        for runner in candidates:
+            printed = partial(_printed_runs, runner, direct, (hidden, shown), folder)
+            test_runs += runner.read(probe, printed)
+        note = _probe_note(test_runs, probe)
+    passed = run.exit_code == 0 and not any(noted.code for noted in exits)
+    for name, reports in _reports(candidates, calls, context).items():
+        written = sorted(report.path for report in reports - old_reports[name])
+        if written:
+            test_runs = _with_report(test_runs, junit.read(name, written, folder, passed=passed))
+    ran = [test_run for test_run in test_runs if not test_run.listed]
     return Observation(
         command=command,
         script=script,
-        calls=tool_calls(script),
+        calls=calls,
         folder=folder,
         run=run,
         text=shown + hidden if hidden.strip() else shown,
@@ -64,32 +78,50 @@ def observe(command: str, cwd: Path, timeout: float, context: RunContext) -> Obs
         exits=exits,
         runner_exits=runner_exits,
         test_runs=test_runs,
-        tests=merged(suites) if suites else None,
+        tests=merged(ran, _line_retried(command, script, exits)) if ran else None,
+        note=note,
     )
 
 
+def loops_until_success(command: str, script: Script) -> bool:
+    programs = {invocation(part).program for part in every_command(script)}
+    return "break" in programs or "until " in command
+
+
+def _line_retried(command: str, script: Script, exits: list[PartExit]) -> bool:
+    """Whether a check failed, and the line itself asks for another try in that case."""
+    failed = [noted.part for noted in exits if noted.code]
+    if any(part.has_fallback for part in failed):
+        return True
+    return bool(failed) and loops_until_success(command, script)
+
+
 def _prepare_runners(probe: Probe, direct: list[Runner] | None) -> list[Variable]:
-    variables = []
+    variables = wrappers.variables() if direct is None else []
     for runner in RUNNERS:
         variables += runner.prepare(probe, may_start=direct is None or runner in direct)
     return variables
 
 
-def _test_runs(
-    direct: list[Runner] | None, probe: Probe, outputs: tuple[str, ...], folder: RunFolder
+def _printed_runs(
+    runner: Runner, direct: list[Runner] | None, outputs: tuple[str, ...], folder: RunFolder
 ) -> list[TestRun]:
-    """For each runner, what our probe in it saw; failing that, what it printed."""
-    candidates = RUNNERS if direct is None else tuple(dict.fromkeys(direct))
-    test_runs = []
-    for runner in candidates:
-        found = runner.read_probe(probe)
-        if not found:
-            printed = (read_output(text, folder, [runner]) for text in outputs)
-            found = next(filter(None, printed), [])
-            if direct and runner.prints_one_summary:
-                found = found[-direct.count(runner) :]
-        test_runs += found
-    return test_runs
+    printed = (read_output(text, folder, [runner]) for text in outputs)
+    found: list[TestRun] = next(filter(None, printed), [])
+    if direct and runner.prints_one_summary:
+        found = found[-direct.count(runner) :]
+    return [run._replace(from_output=True) for run in found]
+
+
+def _probe_note(test_runs: list[TestRun], probe: Probe) -> str:
+    for run in test_runs:
+        runner = runner_named(run.suite.runner)
+        # A runner that found no tests, or died while it loaded them, has nothing to tell a probe.
+        if runner and runner.has_probe and run.from_output and run.suite.count(Status.PASSED):
+            problems = (log.problem.partition("\n")[0] for log in runner.logs(probe))
+            why = next(filter(None, problems), "the command shuts it out")
+            return f"our probe did not attach to {runner.name} ({why}); only its output was read"
+    return ""
 
 
 def _direct_runners(script: Script) -> list[Runner] | None:
@@ -140,14 +172,29 @@ def _head_and_tail(file: Path) -> str:
     return plain(kept.decode(errors="replace"))
 
 
-def _junit_runs(
-    context: RunContext, old: set[junit.ReportFile], others: list[TestRun], folder: RunFolder
-) -> list[TestRun]:
-    reports = junit.report_files(context.root, context.policy.junit)
-    written = [report.path for report in reports if report not in old]
-    if not written:
-        return []
-    report = junit.read(written, folder)
-    # It usually repeats what a runner has told us, so it is added only when it knows worse.
-    knows_worse = report.suite.count(*RED) and not any(run.suite.count(*RED) for run in others)
-    return [report] if knows_worse or not others else []
+def _reports(
+    runners: Sequence[Runner], calls: list[ToolCall], context: RunContext
+) -> dict[str, set[junit.ReportFile]]:
+    """The JUnit files in the project as they are now, by who writes them."""
+    reports = {}
+    for runner in runners:
+        is_called = any(call.runner is runner for call in calls)
+        reports[runner.name] = junit.stamped(runner.reports(context.root, is_called))
+    reports["junit"] = junit.stamped(junit.configured_reports(context.root, context.policy.junit))
+    return reports
+
+
+def _with_report(test_runs: list[TestRun], report: TestRun) -> list[TestRun]:
+    """A report usually repeats what has been read already, and is not counted twice."""
+    runner = report.suite.runner
+    if runner == "junit":
+        knows_worse = _has_failure([report]) and not _has_failure(test_runs)
+        return [*test_runs, report] if knows_worse or not test_runs else test_runs
+    printed = [run for run in test_runs if run.suite.runner == runner]
+    if _has_failure(printed) and not _has_failure([report]):
+        return test_runs  # a later run wrote over the report of one that failed
+    return [*(run for run in test_runs if run not in printed), report]
+
+
+def _has_failure(test_runs: list[TestRun]) -> bool:
+    return any(run.suite.count(*RED) for run in test_runs)

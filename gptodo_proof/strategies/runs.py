@@ -31,6 +31,8 @@ class CommandRun(NamedTuple):
     complaint: str = ""  # what the output admits, if the command is taken for a check
     missing_tool: Problem | None = None
     proves_nothing: Problem | None = None  # although nothing in it failed
+    no_report: str = ""  # what shows that a build tool ran no tests
+    note: str = ""
 
     @property
     def is_clean(self) -> bool:

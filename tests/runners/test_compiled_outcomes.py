@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from gptodo_proof.model.suite import Case, Status
 from judging import code_of, details, judged, statuses
 
 RUST = """\
@@ -120,3 +121,53 @@ def test_go_names_every_test_and_each_package_that_does_not_build(module):
         "shop/cart::TestGroup/one": ("skipped", ""),
         "shop/till": ("error", "[build failed] undefined: Absent"),
     }
+
+
+def test_go_runs_only_the_wanted_tests(module):
+    only = [Case("shop/cart::TestBreaks", Status.PASSED)]
+    outcome = judged(module, "echo 'go test ./...' | sh", only=only)
+    assert statuses(outcome) == {"shop/cart::TestBreaks": "failed"}
+
+
+FLAKY_GO = """\
+package till
+import ("os"; "testing")
+func TestFlaky(t *testing.T) {
+    t.Run("one", func(t *testing.T) { if os.Mkdir("seen", 0o700) == nil { t.Fail() } })
+}
+"""
+
+
+@pytest.mark.skipif(not shutil.which("gotestsum"), reason="gotestsum is not installed")
+@pytest.mark.parametrize(
+    ("script", "code"),
+    [
+        ("gotestsum --format standard-verbose --rerun-fails --packages ./till", "pass"),
+        ("gotestsum -- ./cart -run Later", "no-test-passed"),
+        ("gotestsum -- ./cart -run Breaks; gotestsum -- ./cart -run Adds", "hidden-failure"),
+    ],
+)
+def test_gotestsum(module, script, code):
+    module.write("till/till_test.go", FLAKY_GO)
+    module.write("ci.sh", script)
+    assert code_of(module, "sh ci.sh") == code
+
+
+@pytest.fixture
+def nextest(crate):
+    if not shutil.which("cargo-nextest"):
+        pytest.skip("cargo-nextest is not installed")
+    return crate
+
+
+def test_nextest(nextest):
+    assert code_of(nextest, "cargo nextest run adds") == "pass"
+    assert code_of(nextest, "cargo nextest run --no-tests=pass nothing") == "no-test-passed"
+    outcome = judged(nextest, "cargo nextest run --retries 1", itemise=True)
+    assert statuses(outcome) == {
+        "cart::adds": "passed",
+        "cart::breaks": "failed",
+        "cart::later": "skipped",
+        "cart::zdies": "passed",
+    }
+    assert details(outcome)["cart::breaks"].startswith("panic: assertion")

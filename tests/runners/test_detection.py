@@ -73,6 +73,13 @@ def detect(project, kind, files, cwd="."):
             "cargo test --workspace",
         ),
         (TESTS, GO | {"scripts/test_it.py": ""}, "go test ./..."),
+        (TESTS, {"setup.py": "", "runtests.py": "", "test_a.py": ""}, "python runtests.py"),
+        (
+            TESTS,
+            {"setup.py": "", "tests/settings.py": "", "tests/test_a.py": "from django.test import"},
+            "python -m django test --settings=tests.settings",
+        ),
+        (TESTS, {".rspec": "", "Gemfile": ""}, "bundle exec rspec"),
         (TESTS, {"pom.xml": ""}, "mvn -B test"),
         (TESTS, {"build.gradle.kts": ""}, "gradle test"),
         (TESTS, {"build.gradle": "", "gradlew": ""}, "sh gradlew test"),

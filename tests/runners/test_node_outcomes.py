@@ -53,6 +53,8 @@ def write(project, runner, monkeypatch):
             for runner, line in COMMANDS.items()
         ),
         ("node", "", "node --test --test-reporter=spec", "pass"),
+        ("node", "", "node --test --test-reporter=dot", "pass"),
+        ("node", "", "node --test --test-reporter=dot --test-name-pattern=later", "no-test-passed"),
         ("node", None, "node --test", "no-test-passed"),
         ("node", "", "node --test --test-name-pattern=nothing", "no-test-passed"),
         ("node", "", "node --test --test-name-pattern=nothing >/dev/null", "no-test-passed"),
@@ -69,6 +71,8 @@ def write(project, runner, monkeypatch):
         ("jest", "", "jest -t 'adds|later'", "named-test-skipped"),
         ("jest", None, "jest --passWithNoTests", "no-test-passed"),
         ("jest", f'it.only("x", () => {{}}); {RED}', "jest", "tests-incomplete"),
+        ("jest", "", "jest --coverage | grep 'All files'", "pass"),
+        ("jest", f'it.only("x", () => {{}}); {RED}', "jest --coverage", "tests-incomplete"),
         ("jest", 'it("dies", () => process.exit(0));', "jest", "tests-incomplete"),
         ("jest", "", "jest --listTests", "tests-not-run"),
         ("jest", RED, "jest --testFailureExitCode=0", "hidden-failure"),
@@ -115,6 +119,7 @@ def test_a_script_that_shuts_our_probe_out_is_read_from_its_output(project, writ
         "hidden-failure",
         "1 passed, 2 failed, 1 skipped",
     )
+    assert f"our probe did not attach to {runner}" in outcome.note
 
 
 @pytest.mark.parametrize(

@@ -39,6 +39,20 @@ ODD = {
         def test_child(): assert subprocess.run(["pytest", "odd/red.py"]).returncode == 1
         def test_in_process(): assert pytest.main(["odd/red.py"]) == 1
     """,
+    "subtests.py": """\
+        import pytest, unittest
+        def test_some(subtests):
+            with subtests.test(): ...
+            with subtests.test(): pytest.skip()
+        def test_none(subtests):
+            with subtests.test(): pytest.skip()
+        class T(unittest.TestCase):
+            def test_none(self):
+                with self.subTest(): self.skipTest("later")
+            def test_some(self):
+                with self.subTest(): ...
+                with self.subTest(): self.skipTest("later")
+    """,
     "flips.py": """\
         import pathlib
         def test_flips():
@@ -70,6 +84,9 @@ def suite(project, monkeypatch):
         ("pytest tests/test_a.py::test_partly", "pass"),
         ("pytest -s odd/nests.py", "pass"),
         ("pytest odd/flips.py || pytest --lf odd/flips.py", "pass"),
+        ("pytest odd/flips.py || SLOW=1 pytest odd/flips.py", "pass"),
+        ("pytest odd/subtests.py -k some", "pass"),
+        ("pytest odd/subtests.py -k none", "no-test-passed"),
         ("pytest -qq -k skipped", "no-test-passed"),
         ("pytest -k expected", "no-test-passed"),
         ("pytest tests/test_a.py::test_ok tests/test_a.py::test_skipped", "named-test-skipped"),
@@ -121,6 +138,9 @@ def test_pytest_in_a_script_that_shuts_our_plug_in_out(suite, arguments, code):
         ("pytest odd/flips.py || pytest odd/flips.py", "pass"),
         ("pytest odd/red.py | tail -1", "hidden-failure"),
         ("ruff check unused.py | tail; pytest", "hidden-failure"),
+        ("pytest -q odd/flips.py || pytest --lf odd/flips.py", "pass"),
+        ("for db in a b; do DB=$$db pytest odd/flips.py; done", "hidden-failure"),
+        ("for db in a b; do pytest odd/flips.py -o cache_dir=$$db; done", "hidden-failure"),
         ("-@pytest odd/red.py >/dev/null", "hidden-failure"),
     ],
 )
@@ -261,6 +281,8 @@ def test_unittest_names_every_test(project):
     [
         ('<testcase name="a"/><testcase name="b"><skipped/></testcase>', "pass"),
         ('<testcase name="a"/><testcase name="b"><failure/></testcase>', "hidden-failure"),
+        ('<testcase name="a"><failure/></testcase><testcase name="a"/>', "pass"),
+        ('<testcase name="a"/><testcase name="a"><failure/></testcase>', "hidden-failure"),
         ('<testcase name="b"><skipped/></testcase>', "no-test-passed"),
         ("", "no-test-passed"),
         ('<testcase name="a"/><testcase', "tests-incomplete"),

@@ -6,8 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gptodo_proof.model.suite import Case, Status
-from gptodo_proof.runners import jest_json
-from gptodo_proof.runners.output import RunFolder, merged, plain, tally
+from gptodo_proof.runners import probe_log
+from gptodo_proof.runners.merging import merged
+from gptodo_proof.runners.output import RunFolder, plain, tally
+from gptodo_proof.runners.output import TestRun as Run
 from gptodo_proof.runners.pytest import LoggedSession as pytest_events
 from gptodo_proof.runners.table import read_output
 
@@ -59,22 +61,24 @@ def test_colours_change_nothing(output):
     assert read_output(plain(coloured), PLACE) == read_output(plain(output), PLACE)
 
 
-@given(st.binary(max_size=40) | st.sampled_from([b"[]", b"{}", b'{"testResults": [1]}']))
+@given(st.binary(max_size=40) | st.sampled_from([b"[]\n", b"{}\n", b'{"status": 1}\n']))
 def test_a_broken_report_is_no_reading(data):
-    assert jest_json.read("jest", data, PLACE) is None
+    assert probe_log.parse(data, PLACE.root) is None
     assert pytest_events.read([data], PLACE.root) == []
 
 
-@given(st.lists(runs, min_size=1, max_size=4))
-def test_merged_runs_count_each_test_once(suites):
-    whole = merged(suites)
+@given(st.lists(runs, min_size=1, max_size=4), st.booleans())
+def test_merged_runs_count_each_test_once(suites, line_retries):
+    whole = merged([Run(suite) for suite in suites], line_retries)
     assert whole.counts == tally("x", whole.cases).counts
     assert {case.id for case in whole.cases} == {c.id for suite in suites for c in suite.cases}
 
 
-def test_a_retry_replaces_a_failure_but_a_skip_does_not():
+def test_a_retry_replaces_a_failure_but_a_skip_or_another_run_does_not():
     failed, passed, skipped = (
-        tally("x", [Case("a", status)]) for status in (Status.FAILED, Status.PASSED, Status.SKIPPED)
+        Run(tally("x", [Case("a", status)]))
+        for status in (Status.FAILED, Status.PASSED, Status.SKIPPED)
     )
-    assert merged([failed, passed]).summary == "1 passed"
-    assert merged([failed, skipped]).summary == "1 failed"
+    assert merged([failed, passed], line_retries=True).summary == "1 passed"
+    assert merged([failed, skipped], line_retries=True).summary == "1 failed"
+    assert merged([failed, passed], line_retries=False).summary == "1 failed"

@@ -6,25 +6,28 @@ It runs in the project's interpreter, which may be an old one without this packa
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Generator
 from json import dumps  # bound now, since tests patch `json.dumps`
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
+if TYPE_CHECKING:
+    from gptodo_proof.runners.probes import unittest_probe as shared
+else:
+    import gptodo_proof_unittest as shared
+
 FOLDER = Path(__file__).parent
-INSIDE = "GPTODO_PROOF_INSIDE"  # set by the outermost runner: what its tests start is no result
+NO_TESTS_COLLECTED = 5
 
 
 def described(error: BaseException) -> str:
     # pytest wraps an import error, and the cause is what tells absence from misbehaviour.
     if type(error).__name__ in ("CollectError", "ConftestImportFailure") and error.__cause__:
         error = error.__cause__
-    try:
-        return f"{type(error).__name__}: {error}"[:500]
-    except Exception:  # noqa: BLE001 - a broken __str__ must not break the run
-        return type(error).__name__
+    return shared.described(error)
 
 
 class Witness:
@@ -70,8 +73,46 @@ class Witness:
         vars(report).pop("proof_raised", None)  # a retry plug-in may log the same report again
 
 
+class Selector:
+    """Leaves out the tests that are not wanted. A function is kept with all its parameters."""
+
+    def __init__(self, wanted: Any) -> None:
+        self.files = wanted["files"]
+        self.tests = {self.function(f"{wanted['root']}/{test}") for test in wanted["ids"]}
+
+    def function(self, test: str) -> tuple[str, str]:
+        path, _, name = test.partition("::")
+        return os.path.realpath(path), re.split(r"[\[@]", name)[0]
+
+    def is_ignored(self, path: object) -> bool | None:
+        real = os.path.realpath(str(path))
+        leads_to_test = any(f"{file}/".startswith(f"{real}/") for file in self.files)
+        return None if leads_to_test or real.endswith("/__init__.py") else True
+
+    if int(pytest.__version__.partition(".")[0]) >= 7:
+
+        def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
+            return self.is_ignored(collection_path)
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_modifyitems(self, config: Any, items: list[Any]) -> None:
+        def is_wanted(item: Any) -> bool:
+            path, name = self.function(f"{rootdir(config)}/{item.nodeid}")
+            return (path, name) in self.tests or (path, "") in self.tests
+
+        items[:] = filter(is_wanted, items)
+
+    def pytest_sessionfinish(self, session: Any) -> None:
+        if session.exitstatus == NO_TESTS_COLLECTED:  # they may be in the line's next run
+            session.exitstatus = 0
+
+
+def rootdir(config: Any) -> str:
+    return str(getattr(config, "rootpath", None) or config.rootdir)
+
+
 class Recorder:
-    def __init__(self, config: Any) -> None:
+    def __init__(self, config: Any, environment: str) -> None:
         self.run = os.urandom(8).hex()
         self.finished = 0
         # Opened now, since tests patch `open` and fake the file system.
@@ -79,7 +120,9 @@ class Recorder:
         options = ("collectonly", "setuponly", "setupplan", "showfixtures", "cacheshow")
         self.write(
             event="start",
-            root=str(getattr(config, "rootpath", None) or config.rootdir),
+            root=rootdir(config),
+            environment=environment,
+            argv=[str(argument) for argument in config.invocation_params.args],
             cwd=str(Path.cwd()),
             arguments=[str(argument) for argument in config.args],
             lists=any(getattr(config.option, name, False) for name in options),
@@ -97,6 +140,7 @@ class Recorder:
             id=report.nodeid,
             when=getattr(report, "when", "collect"),
             outcome=report.outcome,
+            subtest=hasattr(report, "context"),
             xfail=getattr(report, "wasxfail", None),
             raised=getattr(report, "proof_raised", ""),
             said=said[:500],
@@ -118,24 +162,23 @@ class Recorder:
 
     def pytest_unconfigure(self) -> None:
         self.file.close()
-        os.environ.pop(INSIDE, None)
-        (FOLDER / f"running-{os.getpid()}").unlink()
+        shared.leave()
 
 
 def pytest_configure(config: Any) -> None:
-    # A test may clear the environment before it starts pytest, so look for its process too.
-    nested = any((FOLDER / f"running-{pid}").exists() for pid in (os.getpid(), os.getppid()))
-    outermost = os.environ.get(INSIDE) != str(FOLDER) and not nested
+    outermost = shared.is_outermost()
     if outermost or hasattr(config, "workerinput"):
+        wanted = shared.wanted()
         config.pluginmanager.register(Witness())
-        if (FOLDER / "itemise").exists():
+        if wanted["itemise"]:
             config.option.maxfail = 0
             config.option.continue_on_collection_errors = True
+        if wanted["ids"]:
+            config.pluginmanager.register(Selector(wanted))
     if outermost:
-        os.environ[INSIDE] = str(FOLDER)
-        (FOLDER / f"running-{os.getpid()}").touch()
         # The flags that stand in for this plug-in would change the runs that tests start.
         ours = os.environ.pop("GPTODO_PROOF_ADDOPTS", "")
         if ours and "PYTEST_ADDOPTS" in os.environ:
             os.environ["PYTEST_ADDOPTS"] = os.environ["PYTEST_ADDOPTS"].replace(ours, "")
-        config.pluginmanager.register(Recorder(config))
+        config.pluginmanager.register(Recorder(config, shared.environment_digest()))
+        shared.enter()
