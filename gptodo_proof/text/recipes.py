@@ -34,11 +34,14 @@ def blocks_of(path: str, text: str) -> list[Block]:
     is_justfile = path.lower().endswith(("justfile", ".just"))
     indent = "[ \t]" if is_justfile else "\t"
     recipe_lines = rf"(?:(?:(?:#.*|ifn?(?:eq|def)\b.*|else\b.*)?\n)*{indent}{_LINE})*"
-    blocks = []
+    blocks: list[Block] = []
     for head, body in re.findall(rf"({_LINE})({recipe_lines})", text):
         variable = re.fullmatch(_VARIABLE, head.lstrip())
         rule = re.fullmatch(_RULE, head)
-        if variable:
+        if head.startswith("endif") and blocks and _is_inside_conditional(blocks[-1]):
+            last = blocks.pop()
+            blocks.append(last._replace(text=last.text + head + body, recipe=last.recipe + body))
+        elif variable:
             blocks.append(Block(head + body, (f"${variable[1]}",), variable[2].strip()))
         elif rule:
             names = rule[1].split()[: 1 if is_justfile else None]  # parameters follow the name
@@ -47,6 +50,12 @@ def blocks_of(path: str, text: str) -> list[Block]:
         elif head:
             blocks.append(Block(head + body))
     return blocks
+
+
+def _is_inside_conditional(block: Block) -> bool:
+    """A recipe with a conditional of its own has to be swapped together with its `endif`."""
+    opened = len(re.findall(r"(?m)^ifn?(?:eq|def)\b", block.text))
+    return block.is_rule and opened > block.text.count("\nendif")
 
 
 def included_files(text: str) -> list[str]:
@@ -64,7 +73,9 @@ def expanded(text: str, blocks: list[Block]) -> str:
     def value_of(found: re.Match[str]) -> str:
         name = f"${found[1] or found[2]}"
         value = values.get(name, name)
-        return name if "$(shell" in value else value.strip("'\"")
+        if found[2]:  # just quotes its values
+            return value.strip("'\"")
+        return name if "$(shell" in value else value
 
     for _ in range(_DEEPEST_EXPANSION):
         text = re.sub(_REFERENCE, value_of, text)

@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 
+from agent_session import AgentSession
 from gptodo_proof.checks.definitions import as_defined_on_base
 from gptodo_proof.checks.diff import Diff
 from gptodo_proof.gate.check import one_for_each_id
@@ -95,6 +96,11 @@ WEAKENINGS = {
         "command: make -C sub e2e",
         {"sub/Makefile": "include e.mk\n", "sub/e.mk": "e2e:\n\t./x\n"},
         {"sub/e.mk": "e2e:\n\t-./x\n"},
+    ),
+    "a recipe that gains a conditional": (
+        "lint",
+        {"Makefile": "lint:\n\truff check\nother:\n"},
+        {"Makefile": "lint:\nifdef STRICT\n\truff check\nendif\nother:\n"},
     ),
     "a justfile": (
         "command: just check",
@@ -278,6 +284,21 @@ def test_nothing_is_concluded_if_the_check_passes_only_in_place(project):
     start(project, "command: sh accept.sh", files)
     write(project, {"accept.sh": "cat *.cache 2>/dev/null\n", "a.cache": "x"})
     assert project.close_check().codes == {"snapshot-unreliable"}
+
+
+def test_the_stop_hook_concludes_nothing_from_a_command_that_it_may_not_run(project):
+    policy = "[commands]\nlint = 'sh %s'\n"
+    files = {".proof.toml": policy % "a.sh", "a.sh": ACCEPT, "b.sh": HALF_ACCEPT, "out.txt": "one"}
+    start(project, "lint", files)
+    project.manifest("lint")
+    project.write(".proof.toml", policy % "b.sh")
+    project.commit()
+    agent = AgentSession(project).start()
+    project.mark_done()
+    answer = agent.stop("Done.")
+    assert "gptodo-proof close-check" in answer.text
+    assert "check-weakened" not in answer.text
+    assert project.close_check().codes == {"check-weakened"}
 
 
 @pytest.mark.skipif(not shutil.which("npm"), reason="needs npm")
