@@ -1,7 +1,8 @@
 """A markdown task, as far as the gate reads it."""
 
 import posixpath
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 PACKET_CHECK = "worker_proof_packet"
 
@@ -25,7 +26,7 @@ class Task:
     checks: tuple[str, ...] = ()  # from `closeout_checks` and `needs-proof` labels
     tracking: tuple[str, ...] = ()
     success_criterion: str = ""
-    criteria: tuple[Criterion, ...] = ()
+    criteria: Sequence[Criterion] = field(default=(), hash=False)  # may be read on first use
     problem: str = ""  # why the state or the opt-in cannot be told, with file and line
 
     @property

@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise, takewhile
 from typing import Any
 
-from gptodo_proof.model.task import PACKET_CHECK, Criterion, Task
+from gptodo_proof.model.task import PACKET_CHECK, Task
 from gptodo_proof.system.trees import LARGEST_DOCUMENT
 from gptodo_proof.text.encoding import decode, line_of
 from gptodo_proof.text.fences import prose_lines
+from gptodo_proof.trackers.checkboxes import Checkboxes
 from gptodo_proof.trackers.front_matter import (
     FrontMatter,
     load_value,
@@ -24,10 +25,6 @@ CHECK_KEYS = ("closeout_checks", "closeout_check", "closeoutchecks", "close_out_
 LABEL = "needs-proof"
 
 _NOTHING = ("", "~", "null", "none")
-_TICKS = ("[x]", "[X]", "✅")
-_CHECKBOX = re.compile(
-    r"[ \t]*(?:[-*+]|\d{1,9}[.)])[ \t]+(\[[ xX~/-]\](?!\()|✅|🏃)[ \t]*(?:#\d+ )?(.*)"
-)
 
 # These find an opt-in that is out of place. Few runs need them, so they are compiled on use.
 _OPT_IN = (
@@ -57,7 +54,7 @@ def parse_task(path: str, data: bytes) -> Task:
         checks=tuple(dict.fromkeys(_checks(front))),
         tracking=tuple(_items_under(front, "tracking")),
         success_criterion=_text(front, "success_criterion"),
-        criteria=tuple(_criteria(prose)),
+        criteria=Checkboxes(text[front.end :]),
     )
     doubts = _doubts(front, data) if task.checks else _missed_opt_ins(text, front, data)
     first_doubt = next(doubts, None)
@@ -119,13 +116,6 @@ def _text(front: FrontMatter, key: str) -> str:
 
 def _heading(prose: list[str]) -> str:
     return next((line[2:].strip() for line in prose if line.startswith("# ")), "")
-
-
-def _criteria(prose: list[str]) -> Iterator[Criterion]:
-    for line in prose:
-        box = _CHECKBOX.match(line)
-        if box:
-            yield Criterion(text=box[2].strip(), ticked=box[1] in _TICKS)
 
 
 def _checks(front: FrontMatter) -> Iterator[str]:

@@ -81,3 +81,11 @@ def test_a_rule_for_every_task_does_not(project):
 def test_one_of_two_boxes_that_read_the_same_is_missed(project):
     receipt = close_with(project, "- [x] Add tests\n", began_with="- [ ] Add tests\n" * 2)
     assert codes(receipt) == ["criterion-changed"]
+
+
+@pytest.mark.parametrize(
+    ("rest", "expected"), [("a million\n  rows", []), ("ten rows", ["criterion-changed"])]
+)
+def test_a_wrapped_box_may_be_wrapped_again_but_not_reworded(project, rest, expected):
+    began_with = "- [ ] Exports\n      a million rows\n"
+    assert codes(close_with(project, f"- [x] Exports {rest}\n", began_with=began_with)) == expected

@@ -51,7 +51,7 @@ SAVED = {
     "unknown-alias": with_key("owner: *nobody"),
     "control-character": with_key("note: \x07"),
     "same-key-twice": with_key("state: done"),
-    "status-in-body": CLEAN + "status: todo\nstate: active\n",
+    "status-in-body": CLEAN + "\nstatus: todo\nstate: active\n",
     "comments": CLEAN.replace("done", "done  # at last").replace("]\n---", "] # gate\n---"),
     "quoted": CLEAN.replace("state: done", "'state': \"done\""),
     "capital-keys": CLEAN.replace("state:", "State:").replace("closeout_", "Closeout-"),
