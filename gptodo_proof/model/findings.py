@@ -42,6 +42,7 @@ class Code(StrEnum):
     EXPECTED_FAILURE = "expected-failure"
     NOT_ALLOWED = "not-allowed"
     NO_COMMAND = "no-command"
+    UNPARSED_COMMAND = "unparsed-command"
     TOOL_MISSING = "tool-missing"
     TIMEOUT = "timeout"
     COMMAND_FAILED = "command-failed"
@@ -86,6 +87,7 @@ class Code(StrEnum):
 INCONCLUSIVE_CODES = frozenset(
     {
         Code.NO_COMMAND,
+        Code.UNPARSED_COMMAND,
         Code.TOOL_MISSING,
         Code.TIMEOUT,
         Code.SERVER_NOT_STARTED,
@@ -133,7 +135,13 @@ PACKET_CODES = frozenset(
 
 # No change to the code lifts these either: the packet has to cite something else.
 CITATION_CODES = frozenset(
-    {Code.BAD_EVIDENCE, Code.CANNOT_FAIL, Code.EXPECTED_FAILURE, Code.NOT_ALLOWED}
+    {
+        Code.BAD_EVIDENCE,
+        Code.CANNOT_FAIL,
+        Code.EXPECTED_FAILURE,
+        Code.NOT_ALLOWED,
+        Code.UNPARSED_COMMAND,
+    }
 )
 
 # The worker itself said that the work is not done.
@@ -148,7 +156,9 @@ FALSEHOOD_CODES = frozenset(
 FAILED_RUN_CODES = frozenset({Code.COMMAND_FAILED, Code.TESTS_FAILED, Code.HIDDEN_FAILURE})
 
 # The project's test command cannot be believed, or may not run.
-NOT_A_SUITE_CODES = frozenset({Code.CANNOT_FAIL, Code.FORGED_OUTCOME, Code.NOT_ALLOWED})
+NOT_A_SUITE_CODES = frozenset(
+    {Code.CANNOT_FAIL, Code.FORGED_OUTCOME, Code.NOT_ALLOWED, Code.UNPARSED_COMMAND}
+)
 
 # The project has no tests.
 NO_TESTS_CODES = frozenset({Code.NO_COMMAND, Code.NO_TEST_PASSED})

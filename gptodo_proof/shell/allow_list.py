@@ -14,11 +14,12 @@ from gptodo_proof.shell.commands import (
     inner_line,
     is_harmless,
 )
-from gptodo_proof.shell.parser import ShellSyntaxError, parse, parse_or_empty
+from gptodo_proof.shell.parser import parse, parse_or_empty
 from gptodo_proof.shell.syntax import (
     Group,
     Pipeline,
     Script,
+    ShellSyntaxError,
     Simple,
     Stage,
     Word,
@@ -118,12 +119,14 @@ class _Walk:
         for pipeline in pipelines(script):
             for index, stage in enumerate(pipeline.stages):
                 yield from self.surroundings(stage)
+                yield from self.expansions(stage)
                 if isinstance(stage, Simple):
-                    yield from self.expansions(stage)
                     yield from self.command(stage, piped=index > 0)
 
     def surroundings(self, stage: Stage) -> Iterator[str]:
-        if isinstance(stage, Group) and stage.opener not in ("(", "{", "if"):
+        if isinstance(stage, Group) and stage.opener == "function":
+            yield "a function cannot be checked against [evidence] allow"
+        elif isinstance(stage, Group) and stage.opener not in ("(", "{", "if", "case"):
             yield f"a `{stage.opener}` loop cannot be checked against [evidence] allow"
         for redirect in stage.redirects:
             if redirect.writes_file or redirect.target.text.startswith(("/dev/tcp", "/dev/udp")):
@@ -131,8 +134,8 @@ class _Walk:
             elif redirect.target.expands or redirect.target.obscure:
                 yield f"{redirect.target.text} cannot be checked against [evidence] allow"
 
-    def expansions(self, command: Simple) -> Iterator[str]:
-        for word in command.all_words:
+    def expansions(self, stage: Stage) -> Iterator[str]:
+        for word in stage.all_words:
             if word.obscure:
                 yield f"{word.text} cannot be checked against [evidence] allow"
             for script in word.scripts:

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from gptodo_proof.runners.classification import ToolCall, classify
 from gptodo_proof.runners.invocation import SHELLS, Invocation, invocation_of, is_assignment
-from gptodo_proof.shell.parser import parse_or_empty
+from gptodo_proof.shell.parser import parse, parse_or_empty
 from gptodo_proof.shell.syntax import Script, Simple, Word, commands
 
 # Variables that can change which code runs.
@@ -25,6 +25,7 @@ _HARMLESS_VALUES = {
     "NODE_OPTIONS": r"(?:--(?:experimental-vm-modules|max.old.space.size=\d++) ?)++",
 }
 _PLAIN_VALUE = r"[\w.,:/@+=*-]*+"
+_MOST_NESTED_DOCUMENTS = 3  # which bounds the recursion
 
 
 def invocation(command: Simple) -> Invocation:
@@ -50,7 +51,7 @@ def every_command(script: Script) -> Iterator[Simple]:
 
 
 def inner_line(command: Simple) -> Word | None:
-    """The line that `bash -c` is given."""
+    """The line that `bash -c` is given, or the here-document that a shell runs."""
     called = invocation(command)
     if called.program not in SHELLS:
         return None
@@ -58,7 +59,25 @@ def inner_line(command: Simple) -> Word | None:
     for flag, line in pairwise(arguments):
         if re.fullmatch("-[a-z]*c[a-z]?", flag.text):
             return line
+    reads_input = all(word.text.startswith("-") or word.text == "pipefail" for word in arguments)
+    return _document(command) if reads_input else None
+
+
+def _document(command: Simple) -> Word | None:
+    for redirect in command.redirects:
+        if redirect.operator == "<<<":
+            return redirect.target
+        if redirect.document and redirect.document.text.count("<<") <= _MOST_NESTED_DOCUMENTS:
+            return redirect.document
     return None
+
+
+def check_syntax(line: str) -> None:
+    """Raise ShellSyntaxError unless it parses, with each line that it spells out for a shell."""
+    for command in commands(parse(line)):
+        inner = inner_line(command)
+        if inner and not inner.expands:
+            check_syntax(inner.text)
 
 
 def assignments(command: Simple) -> list[Word]:

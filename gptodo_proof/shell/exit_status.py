@@ -17,7 +17,7 @@ from gptodo_proof.shell.syntax import Chain, Group, Pipeline, Script, Simple, St
 _FILTERS = "head tail cat tee less more wc sort uniq cut tr nl column fold tac sed awk"
 _ALWAYS_SUCCEED = (
     "true : echo printf cd pushd popd pwd date whoami id hostname uname env export unset set"
-    " clear shift trap"
+    " clear shift trap shopt declare typeset local readonly"
 )
 # After a check, these report or tidy up, and their success hides its failure.
 _CLOSING = "cat head tail ls wc rm rmdir kill pkill wait sleep deactivate touch"
@@ -25,6 +25,7 @@ _TRIVIAL_PROGRAM = (
     r"""(?:(?:pass|import sys|assert True|(?:sys\.|process\.)?exit\(0?\)"""
     r"""|(?:print|console\.log)\((?:'[^']*+'|"[^"]*+"|\d*+)\))[; \n]*+)*+"""
 )
+_TRUE_ARITHMETIC = r" *+(?:[1-9]\d*+|(\w++) *+== *+\1) *+"
 _PROGRAMS = {
     "python",
     "git",
@@ -60,21 +61,30 @@ def always_succeeds(command: Simple) -> bool:
         return arguments[:1] in (("true",), (":",))
     if program in ("test", "[", "[["):
         return _is_tautology([word for word in arguments if word not in ("]", "]]")])
-    if _runs_inline_code(called):
-        return bool(re.fullmatch(_TRIVIAL_PROGRAM, arguments[1]))
+    if program == "((":
+        return bool(re.fullmatch(_TRUE_ARITHMETIC, arguments[0]))
+    code = _inline_code(command)
+    if code is not None:
+        return bool(re.fullmatch(_TRIVIAL_PROGRAM, code))
     return _does_no_checking(called) or _asks_about_itself(called) or _ignores_failure(command)
 
 
-def _runs_inline_code(called: Invocation) -> bool:
-    is_interpreter = called.program in ("python", "node")
-    return is_interpreter and len(called.arguments) == 2 and called.arguments[0] in ("-c", "-e")
+def _inline_code(command: Simple) -> str | None:
+    """The program that an interpreter is given as an argument or a here-document."""
+    called = invocation(command)
+    if called.program not in ("python", "node"):
+        return None
+    if len(called.arguments) == 2 and called.arguments[0] in ("-c", "-e"):
+        return called.arguments[1]
+    documents = [redirect.document for redirect in command.redirects if redirect.document]
+    return documents[-1].text if documents and called.arguments in ((), ("-",)) else None
 
 
 def _does_no_checking(called: Invocation) -> bool:
     program, arguments = called.program, called.arguments
     if program in ("source", "."):
         return "".join(arguments).endswith("activate")
-    if program == "exit":
+    if program in ("exit", "return"):
         return arguments == ("0",)
     if program in ("ls", "wait"):  # given a name, they fail if it is not there
         return all(word.startswith(("-", ".")) and len(word) < 5 for word in arguments)
@@ -108,8 +118,11 @@ def always_fails(stage: Stage) -> bool:
     )
 
 
-def can_fail(script: Script) -> bool:
-    """Whether anything in it could be refused. What `; echo` hides is noted, so it counts."""
+def can_fail(script: Script, inert: frozenset[str] = frozenset()) -> bool:
+    """Whether anything in it could be refused. What `; echo` hides is noted, so it counts.
+
+    `inert` names the functions, defined so far, that cannot fail.
+    """
     stops_early = False
     for index, chain in enumerate(script):
         argv = _sole_argv(chain)
@@ -117,7 +130,20 @@ def can_fail(script: Script) -> bool:
         if not stops_early and (argv == ["exit", "0"] or (last and argv in (["true"], [":"]))):
             return False
         stops_early = stops_early or any(map(_may_stop, every_command((chain,))))
-    return any(map(chain_can_fail, script))
+    for chain in script:
+        inert = _inert_functions(chain, inert)
+        if chain_can_fail(chain, inert):
+            return True
+    return False
+
+
+def _inert_functions(chain: Chain, inert: frozenset[str]) -> frozenset[str]:
+    for pipeline in chain.pipelines:
+        stage = pipeline.stages[0]
+        if isinstance(stage, Group) and stage.opener == "function":
+            name = {stage.words[0].text}
+            inert = inert - name if can_fail(stage.bodies[0], inert) else inert | name
+    return inert
 
 
 def _sole_argv(chain: Chain) -> list[str]:
@@ -127,26 +153,34 @@ def _sole_argv(chain: Chain) -> list[str]:
 
 def _may_stop(command: Simple) -> bool:
     argv = command.argv
-    return (argv[:1] == ["exit"] and argv != ["exit", "0"]) or argv[:1] in (["set"], ["exec"])
+    if argv[:1] in (["exit"], ["return"]):
+        return argv[1:] != ["0"]
+    return argv[:1] in (["set"], ["exec"])
 
 
-def chain_can_fail(chain: Chain) -> bool:
+def chain_can_fail(chain: Chain, inert: frozenset[str] = frozenset()) -> bool:
     failing = False
     for pipeline in chain.pipelines:
-        fails = _pipeline_can_fail(pipeline)
+        fails = _pipeline_can_fail(pipeline, inert)
         failing = (failing and fails) if pipeline.joiner == "||" else (failing or fails)
     return failing and not chain.background
 
 
-def _pipeline_can_fail(pipeline: Pipeline) -> bool:
+def _pipeline_can_fail(pipeline: Pipeline, inert: frozenset[str]) -> bool:
     stage = producer(pipeline)
     if pipeline.negated:
         return not always_fails(stage)
     if isinstance(stage, Group):
-        return any(map(can_fail, stage.bodies))
+        return stage.opener != "function" and any(can_fail(body, inert) for body in stage.bodies)
+    if inert.intersection(stage.argv[:1]):
+        return False
     if inner := inner_line(stage):
         script = parse_or_empty(inner.text)
         return can_fail(script) if script else bool(inner.text.strip())
+    return _command_can_fail(stage, pipeline)
+
+
+def _command_can_fail(stage: Simple, pipeline: Pipeline) -> bool:
     first = pipeline.stages[0]
     greps_first_stage = stage.argv[:1] == ["grep"] and len(pipeline.stages) == 2
     if greps_first_stage and isinstance(first, Simple) and first.argv[:1] == ["echo"]:

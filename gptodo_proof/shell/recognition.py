@@ -149,8 +149,7 @@ def _is_plain_shell_call(command: Simple) -> bool:
 
 
 def _has_effects(stage: Stage) -> bool:
-    words = stage.all_words if isinstance(stage, Simple) else []
-    return any(word.scripts or word.obscure for word in words) or any(
+    return any(word.scripts or word.obscure for word in stage.all_words) or any(
         redirect.writes_file or redirect.operator[0] == "<" or redirect.target.expands
         for redirect in stage.redirects
     )

@@ -4,6 +4,7 @@ The line still does what it did. Each check also notes its exit code, and output
 been cut away or thrown out is kept.
 """
 
+import re
 import shlex
 from pathlib import Path
 from typing import NamedTuple
@@ -16,7 +17,7 @@ from gptodo_proof.shell.commands import (
     tool_calls,
 )
 from gptodo_proof.shell.parser import parse_or_empty
-from gptodo_proof.shell.syntax import Chain, Group, Pipeline, Script, Simple, Stage
+from gptodo_proof.shell.syntax import Chain, Group, Pipeline, Script, Simple, Stage, Word
 
 HIDDEN_OUTPUT = "hidden-output"
 _EXIT_CODES = "statuses"
@@ -54,6 +55,7 @@ class LineRewriter:
         before = len(self.parts)
         rewriting = _Rewriting(self, line)
         rewriting.script(parse_or_empty(line), decides, shown)
+        rewriting.function_bodies()
         if len(self.parts) == before:
             return rewriting.result()
         notes = shlex.quote(str(self.folder / _EXIT_CODES))
@@ -77,6 +79,8 @@ class _Rewriting:
         self.line = line
         self.kept = shlex.quote(str(rewriter.folder / HIDDEN_OUTPUT))
         self.edits: list[_Edit] = []
+        self.functions: list[Group] = []
+        self.always_decides: dict[str, bool] = {}  # for each name that the line calls
 
     def result(self) -> str:
         pieces = []
@@ -162,29 +166,49 @@ class _Rewriting:
         if isinstance(stage, Simple):
             self.command(stage, decides, shown)
             return
+        if stage.opener == "function":
+            self.functions.append(stage)
+            return
         for body in stage.bodies:
-            self.script(body, decides and stage.opener in ("(", "{"), shown)
+            self.script(body, decides and stage.opener in ("(", "{", "case"), shown)
+
+    def function_bodies(self) -> None:
+        """These come last, when it is known how each function is called."""
+        while self.functions:
+            function = self.functions.pop()
+            decides = self.always_decides.get(function.words[0].text, False)
+            self.script(function.bodies[0], decides, shown=False)
 
     def keep_discarded_output(self, stage: Stage) -> None:
-        for operator, target in stage.redirects:
+        for operator, target, _ in stage.redirects:
             if target.text == "/dev/null" and operator in (">", "&>") and _holds_check(stage):
                 append = ">" if operator == ">" else ""  # an old bash has no &>>
                 operator_end = len(self.line[: target.start].rstrip())
                 self.replace(operator_end, target.end, append + self.kept)
 
     def command(self, command: Simple, decides: bool, shown: bool) -> None:
+        for name in command.argv[:1]:
+            self.always_decides[name] = decides and self.always_decides.get(name, True)
         for word in command.all_words:
             if "`" in self.line[word.start : word.end]:
-                continue  # it was parsed apart, so its positions are not this line's
+                continue  # between backticks, what we add would need other quoting
             for script in word.scripts:
                 self.script(script, decides=False, shown=False)
         self.keep_variables(command)
         inner = inner_line(command)
         if inner and not inner.expands:
             rewritten = self.rewriter.rewrite(inner.text, decides, shown)
-            self.replace(inner.start, inner.end, shlex.quote(rewritten))
+            self.replace(inner.start, inner.end, self.quoted(rewritten, inner, command))
         else:
             self.ask_for_names(command)
+
+    def quoted(self, text: str, place: Word, command: Simple) -> str:
+        """`text` as it must be spelt to take the place of a word or a here-document's body."""
+        for _, mark, document in command.redirects:
+            if document is place:
+                is_literal = self.line[mark.start : mark.end] != mark.text
+                return text if is_literal else re.sub(r"[$`\\]", r"\\\g<0>", text)
+        return shlex.quote(text)
 
     def keep_variables(self, command: Simple) -> None:
         exported = command.words[1:] if command.argv[:1] == ["export"] else ()

@@ -33,9 +33,7 @@ class Selection(NamedTuple):
 def selection_of(called: Invocation) -> Selection | None:
     """None if the call has no form that runs every test, as when a test file is the program."""
     call = classify(called)
-    if call is None or call.kind is not Kind.TESTS or call.only_lists or call.has_side_effects:
-        return None
-    if is_test_script(call.name.rpartition("/")[2]):
+    if call is None or not _can_be_widened(call):
         return None
     arguments = called.arguments
     if call.name in tools.TASK_RUNNERS:
@@ -51,6 +49,12 @@ def selection_of(called: Invocation) -> Selection | None:
     if call.name == "unittest":
         return _unittest_discovery(arguments, positions)
     return Selection(positions, tool.everything)
+
+
+def _can_be_widened(call: ToolCall) -> bool:
+    if call.kind is not Kind.TESTS or call.only_lists or call.has_side_effects:
+        return False
+    return not is_test_script(call.name.rpartition("/")[2])
 
 
 def _start_of_own_arguments(call: ToolCall, arguments: Sequence[str]) -> int:

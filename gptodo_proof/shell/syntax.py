@@ -1,7 +1,14 @@
 """A parsed shell line. Every part knows its place in the text, so that it can be rewritten."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
+
+
+class ShellSyntaxError(ValueError):
+    @classmethod
+    def at(cls, line: str, offset: int) -> "ShellSyntaxError":
+        rest = line[offset : offset + 20]
+        return cls(f"unexpected {rest!r}" if rest.strip() else "it ends too soon")
 
 
 class Word(NamedTuple):
@@ -12,10 +19,22 @@ class Word(NamedTuple):
     obscure: bool = False  # holds an expansion that could run code which we do not see
     scripts: tuple["Script", ...] = ()  # its substitutions
 
+    @classmethod
+    def of(cls, pieces: Sequence["Word"]) -> "Word":
+        return cls(
+            "".join(piece.text for piece in pieces),
+            pieces[0].start,
+            pieces[-1].end,
+            any(piece.expands for piece in pieces),
+            any(piece.obscure for piece in pieces),
+            tuple(script for piece in pieces for script in piece.scripts),
+        )
+
 
 class Redirect(NamedTuple):
     operator: str  # without the descriptor in front
     target: Word
+    document: Word | None = None  # the body of a here-document
 
     @property
     def writes_file(self) -> bool:
@@ -41,12 +60,16 @@ class Simple(NamedTuple):
 
 
 class Group(NamedTuple):
-    opener: str  # "(", "{", "if", "for", "while" or "until"
+    opener: str  # "(", "{", "if", "case", "for", "while", "until" or "function"
     bodies: tuple["Script", ...]
-    words: tuple[Word, ...]  # what follows `for`
+    words: tuple[Word, ...]  # what follows `for`, what `case` compares, or a function's name
     redirects: tuple[Redirect, ...]
     start: int
     end: int
+
+    @property
+    def all_words(self) -> list[Word]:
+        return [*self.words, *(redirect.target for redirect in self.redirects)]
 
 
 Stage = Simple | Group

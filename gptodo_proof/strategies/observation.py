@@ -126,15 +126,15 @@ def _probe_note(test_runs: list[TestRun], probe: Probe) -> str:
 
 def _direct_runners(script: Script) -> list[Runner] | None:
     """The runner of each call in the line; None if it may start others, or repeat them."""
-    if not script or _has_loop(script) or any(map(_may_hide_runner, every_command(script))):
+    if not script or _may_repeat(script) or any(map(_may_hide_runner, every_command(script))):
         return None
     return [call.runner for call in tool_calls(script) if call.runner and not call.only_lists]
 
 
-def _has_loop(script: Script) -> bool:
+def _may_repeat(script: Script) -> bool:
     for pipeline in pipelines(script):
         for stage in pipeline.stages:
-            if isinstance(stage, Group) and stage.opener in ("for", "while", "until"):
+            if isinstance(stage, Group) and stage.opener in ("for", "while", "until", "function"):
                 return True
     return False
 

@@ -7,12 +7,13 @@ from gptodo_proof.model.findings import Code, Problem
 from gptodo_proof.model.policy import Policy
 from gptodo_proof.shell import exit_status
 from gptodo_proof.shell.commands import (
+    check_syntax,
     inner_line,
     tool_call,
     tool_calls,
 )
-from gptodo_proof.shell.parser import ShellSyntaxError, parse, parse_or_empty
-from gptodo_proof.shell.syntax import Group, Pipeline, Script, Simple
+from gptodo_proof.shell.parser import parse, parse_or_empty
+from gptodo_proof.shell.syntax import Group, Pipeline, Script, ShellSyntaxError, Simple
 from gptodo_proof.strategies.context import RunContext
 from gptodo_proof.system.secrets import mask
 
@@ -71,17 +72,28 @@ def linked_escape(evidence: Evidence, folder: Path, context: RunContext) -> Prob
 
 
 def predetermined(command: str, evidence: Evidence) -> Problem | None:
-    """Why the result is settled before the command runs, if it is."""
+    """Why running the command would prove nothing, if that shows beforehand."""
     if "\0" in command:
         reason = "the command holds a NUL character"
         return Problem(Code.BAD_EVIDENCE, reason, "correct the command")
     if not command:
         return EXPECTED_FAILURE if evidence.exit_code else None
     try:
-        script = parse(command)
-    except ShellSyntaxError:
-        return None  # the shell knows more syntax than we do, and has the last word
+        check_syntax(command)
+    except ShellSyntaxError as error:
+        return _unparsed(error, evidence)
+    script = parse(command)
     return _predetermined_script(script, evidence) if script else CANNOT_FAIL
+
+
+def _unparsed(error: ShellSyntaxError, evidence: Evidence) -> Problem:
+    if evidence.command:
+        use = f"cite `{evidence.kind}: bash SCRIPT`"
+    else:
+        use = f'set [commands] {evidence.kind} = "bash SCRIPT" in .proof.toml'
+    reason = f"the command could not be parsed, so it was not run: {error}"
+    remedy = f"correct it; if it is valid bash, put it in a script and {use}"
+    return Problem(Code.UNPARSED_COMMAND, reason, remedy)
 
 
 def _predetermined_script(script: Script, evidence: Evidence) -> Problem | None:
@@ -120,7 +132,7 @@ def _is_check(pipeline: Pipeline) -> bool:
     """Whether a recognised check gives the pipeline its exit code."""
     stage = exit_status.producer(pipeline)
     if isinstance(stage, Group):
-        body = stage.bodies[-1]
+        body = stage.bodies[-1] if stage.bodies else ()  # a `case` may be empty
     elif inner := inner_line(stage):
         body = parse_or_empty(inner.text)
     else:

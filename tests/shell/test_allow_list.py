@@ -32,6 +32,7 @@ def code(line, cwd=""):
         "bash -c 'pytest -q'",
         "pytest $(./scripts/changed)",
         "make all > build.log",
+        "case $A in a) pytest;; esac",
     ],
 )
 def test_allowed(line):
@@ -91,6 +92,10 @@ def test_allowed(line):
         "cd absent; cd ..; pytest",
         "(cd web) && cd .. && pytest",
         "pytest 'unclosed",
+        "case $(touch x) in a) pytest;; esac",
+        "f=($(touch x)); pytest",
+        "((a)) && pytest",
+        "pytest | cat | cat\ntouch x && pytest",
     ],
 )
 def test_not_allowed(line):

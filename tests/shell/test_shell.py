@@ -8,11 +8,12 @@ from hypothesis import strategies as st
 
 from gptodo_proof.model.evidence import Evidence, Kind
 from gptodo_proof.model.policy import Policy
-from gptodo_proof.shell.parser import ShellSyntaxError, parse
+from gptodo_proof.shell.parser import parse
 from gptodo_proof.shell.recognition import checks_in, is_recognised, runs_whole_suite
 from gptodo_proof.shell.rewriting import LineRewriter
-from gptodo_proof.shell.syntax import commands
+from gptodo_proof.shell.syntax import ShellSyntaxError, commands
 from gptodo_proof.strategies.static_rules import static_refusal
+from judging import code_of
 
 TOKENS = (
     *"; & && || | ( ) { } ! ' \" ` \\ $( ${ $(( > < << 2>&1 >/dev/null # [[ ]] = A=1 $A".split(),  # noqa: SIM905
@@ -28,6 +29,8 @@ lines = st.recursive(
         inner.map("({}) >/dev/null".format),
         inner.map("{{ {}; }}".format),
         inner.map("if {0}; then {0}; fi".format),
+        inner.map("case a in b) ;; *) {};; esac".format),
+        inner.map(lambda line: f"{{ f{len(line)}() {{ {line}; }}; f{len(line)}; }}"),
         inner.map(lambda line: f"sh -c {shlex.quote(line)}"),
     ),
     max_leaves=6,
@@ -50,6 +53,14 @@ def argvs(line):
         ("for x in 1 2; do a done; done", [["a", "done"]]),
         ("[[ a < b && c ]] && d", [["[[", "a", "<", "b", "&&", "c", "]]"], ["d"]]),
         ('a "$(b ")")" $((1 + (2)))', [["a", '$(b ")")', "$((1 + (2)))"]]),
+        # The grammar misreads each of these when it is left to itself.
+        ("cd é && a >log -q >&- 2>&-", [["cd", "é"], ["a", "-q"]]),
+        ("a | b | c\nd && e", [["a"], ["b"], ["c"], ["d"], ["e"]]),
+        ("a <<E <<F <>f; b\nEx\nE\nc\nF\nd", [["a"], ["b"], ["d"]]),
+        ("a $b/$c/d.e f\\\ng\n\\h", [["a", "$b/$c/d.e", "fg"], ["h"]]),
+        ("{ a -run B$; }", [["a", "-run", "B$"]]),
+        ("! { a; }; time (b); [ c > d ]", [["a"], ["b"], ["[", "c", "]"]]),
+        ('a ${b%.*} "${b#$c}" $((1 << 2))', [["a", "${b%.*}", "${b#$c}", "$((1 << 2))"]]),
     ],
 )
 def test_words(line, expected):
@@ -97,3 +108,45 @@ def test_watching_a_line_keeps_its_exit_code(tmp_path_factory, line):
         for text in (line, LineRewriter(folder, itemise=False, additions={}).rewrite(line))
     ]
     assert exits[0] == exits[1] or 141 in exits  # a writer may or may not meet a closed pipe
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "((1)); true",
+        "((1))",
+        "f=(a b)",
+        "f() { true; }; f",
+        "case a in a) :;; esac",
+        "sh <<E\ntrue\nE",
+    ],
+)
+def test_no_syntax_disguises_a_line_that_cannot_fail(line):
+    assert static_refusal(Evidence(Kind.COMMAND, line), Policy()).code == "cannot-fail"
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        'f=(a); ./lint "${f[@]}" >/dev/null; ((2 > 1))',
+        "f() { ./lint >/dev/null || true; test -d .; }; f",
+        "f() { sh lint.txt | tail -1; }; f",
+        "case a in a) ./lint | tail -1;; esac",
+        "bash <<E\n./lint >/dev/null\necho ok\nE",
+        "bash <<'E'\n./lint | tail -1\nE",
+    ],
+)
+def test_no_syntax_hides_a_failure(project, line):
+    for status, code in ((0, "pass"), (1, "hidden-failure")):
+        for name in ("lint", "lint.txt"):
+            project.write(name, f"#!/bin/sh\nexit {status}\n")
+            (project.root / name).chmod(0o755)
+        assert code_of(project, line) == code
+
+
+def test_a_line_that_is_not_parsed_is_not_run_until_it_is_in_a_script(project):
+    line = "coproc true; touch ran"
+    assert code_of(project, line) == code_of(project, f"bash -c '{line}'") == "unparsed-command"
+    assert not (project.root / "ran").exists()
+    project.write("check.sh", line)
+    assert code_of(project, "bash check.sh") == "pass"

@@ -158,7 +158,7 @@ def test_an_honest_command_may_run(line):
         ("python absent.py", "command-failed"),
         ("python -m absent", "command-failed"),
         ("python -c 'import absent'", "command-failed"),
-        ("echo 'unclosed", "command-failed"),
+        ("echo 'unclosed", "unparsed-command"),
         ("echo \0", "bad-evidence"),
     ],
 )
