@@ -120,17 +120,20 @@ class Snapshot:
 
     def _has_same_surroundings(self, listing: Listing) -> bool:
         """Whether all that lies around the listing's files would be made as it is now."""
-        for path in differences(self.listing, listing):
-            modes = {side[path].mode for side in (self.listing, listing) if path in side}
-            if path.rpartition("/")[2] in _MANIFESTS or modes & {LINK, SUBMODULE}:
+        for path, entry in self.listing.items() ^ listing.items():
+            if path.rpartition("/")[2] in _MANIFESTS or entry.mode in (LINK, SUBMODULE):
                 return False
         added_or_gone = self.listing.keys() ^ listing.keys()
-        if any(is_local_setting(path) or path in self.carried for path in added_or_gone):
-            return False
-        if self.overlays.copies and any(path.endswith(".py") for path in added_or_gone):
+        if any(map(self._is_provided_for, added_or_gone)):
             return False
         folders = folders_of(self.listing) ^ folders_of(listing)
         return holds_only(self._repo.root, folders, added_or_gone | folders)
+
+    def _is_provided_for(self, path: str) -> bool:
+        """Whether a copy or a stand-in is made, or not, according to whether it is listed."""
+        if self.overlays.copies and path.endswith(".py"):
+            return True
+        return is_local_setting(path) or path in self.carried
 
 
 def _nothing(path: str) -> bool:

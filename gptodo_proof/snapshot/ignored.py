@@ -102,18 +102,19 @@ def missing_ignored_files(repo: Repo, snapshot_root: Path, output: str) -> list[
     names = names_not_found(output, snapshot_root)
     if not names:
         return []
-    absent = _walk_some(repo.root, left_behind(repo.root, snapshot_root))
+    origin = repo.root
+    absent = _walk_some(origin, left_behind(origin, snapshot_root))
     named = [path for path in absent if not names.isdisjoint(_spellings(path))]
-    ignored = set(ignored_among(repo.root, named))
-    others = [path for path in named if path not in ignored]
-    # A folder may be ignored only through its content, as with `generated/*.py`.
-    folders = [path for path in others if (repo.root / path).is_dir()]
-    # Old code that lacks the new src/tax.js does not want dist/tax.js.
-    for path in set(others) - set(folders):
-        names.difference_update(_spellings(path))
-    ignored = {path for path in ignored if not names.isdisjoint(_spellings(path))}
-    ignored.update(ignored_among(repo.root, _walk_some(repo.root, folders)))
-    return sorted(_with_slash(repo.root, path) for path in _topmost(ignored))
+    ignored = set(ignored_among(origin, named))
+    folders = []
+    for path in set(named) - ignored:
+        if (origin / path).is_dir():  # it may be ignored through its content, as by `out/*.py`
+            folders.append(path)
+        else:  # old code that lacks the new src/tax.js does not want dist/tax.js
+            names.difference_update(_spellings(path))
+    missing = {path for path in ignored if not names.isdisjoint(_spellings(path))}
+    missing.update(ignored_among(origin, _walk_some(origin, folders)))
+    return sorted(_with_slash(origin, path) for path in _topmost(missing))
 
 
 def _walk_some(origin: Path, paths: Iterable[str]) -> Iterator[str]:

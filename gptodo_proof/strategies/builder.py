@@ -1,6 +1,7 @@
 """Gives a snapshot the built files of its own listing: shared libraries, and a build's output."""
 
 import os
+import re
 import shlex
 import shutil
 from collections.abc import Iterable
@@ -177,17 +178,15 @@ def _extension_build(library: str, root: Path, venv: Path | None) -> Build | Non
 
 
 def _ways_to_build(project: Path, venv: Path | None) -> list[str]:
+    """Commands to try in turn. None unless the project says that it compiles something."""
     script = read_text(project / "setup.py")
     settings = read_text(project / "pyproject.toml")
-    python = "python" if shutil.which("python") else "python3"
-    if venv:
-        python = shlex.quote(str(venv / "bin/python"))
-
-    if any(word in script for word in ("ext_modules", "_extensions", "cffi_modules", "Extension")):
+    python = _python_of(venv)
+    if re.search(r"ext_modules|_extensions|cffi_modules|Extension", script):
         ways = [f"{python} setup.py -q build_ext --inplace"]
     elif "ext-modules" in settings:
         ways = [f"{python} {_SETUP_WITHOUT_SCRIPT} -q build_ext --inplace"]
-    elif any(name in settings for name in ("maturin", "mesonpy", "scikit_build", "mypyc")):
+    elif re.search(r"maturin|mesonpy|scikit_build|mypyc", settings):
         ways = []
     else:
         return []
@@ -196,5 +195,10 @@ def _ways_to_build(project: Path, venv: Path | None) -> list[str]:
     # uv keeps the build's own requirements in its cache, where the venv seldom has them.
     if shutil.which("uv") and "\nuv = " in read_text(venv / "pyvenv.cfg"):
         return [*ways, f"uv pip install -q --offline --no-deps --python {python} -e ."]
-    pip = f"{python} -m pip install -q --no-index --no-build-isolation --no-deps -e ."
-    return ways or [pip]
+    return ways or [f"{python} -m pip install -q --no-index --no-build-isolation --no-deps -e ."]
+
+
+def _python_of(venv: Path | None) -> str:
+    if venv:
+        return shlex.quote(str(venv / "bin/python"))
+    return "python" if shutil.which("python") else "python3"
