@@ -48,6 +48,8 @@ SLOW = (
     "runners/test_other_languages.py",
     "runners/test_python_outcomes.py",
     "runners/test_python_wrappers.py",
+    "snapshot/test_builds.py",
+    "snapshot/test_ignored_source.py",
     "snapshot/test_node.py",
     "snapshot/test_python.py",
     "strategies/test_command.py::test_an_exit_0_that_checked_nothing",

@@ -62,6 +62,7 @@ class Snapshot:
         self._probes = LoadProbes(scratch / "probes")
         self._inventory: Inventory | None = None  # None if it cannot be switched
         self._problems: list[Problem] = []
+        self._may_use_thread = False
 
     def hold(self, listing: Listing) -> None:
         """Become what a new snapshot of `listing` would be."""
@@ -78,6 +79,18 @@ class Snapshot:
         """Why the runs on this listing may not have exercised its code."""
         leaks = sorted(self._probes.loaded().items())
         return [*self._problems, *(_leak(runtime, files) for runtime, files in leaks)]
+
+    def stop_node_leak(self) -> bool:
+        """Once, if Node has leaked: start over, with ES modules led to the snapshot's workspaces.
+
+        Before Node 22.15 that takes a thread in every process, which few projects need.
+        """
+        if self._may_use_thread or "Node" not in self._probes.loaded():
+            return False
+        self._may_use_thread = True
+        self._inventory = None
+        self.hold(self.listing)
+        return True
 
     def _build(self, listing: Listing) -> None:
         self._inventory = None
@@ -98,7 +111,12 @@ class Snapshot:
 
         env = relocated_variables(relocation, self.overlays.by_venv) | modules.env
         self.env = env | self._probes.redirect(
-            relocation.checkouts, self.root, venvs, env, has_workspaces=modules.has_workspaces
+            relocation.checkouts,
+            self.root,
+            venvs,
+            env,
+            has_workspaces=modules.has_workspaces,
+            may_use_thread=self._may_use_thread,
         )
         if not self._problems:
             self._inventory = Inventory(self._scratch)

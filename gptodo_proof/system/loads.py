@@ -38,6 +38,7 @@ class LoadProbes:
         env: Mapping[str, str],
         *,
         has_workspaces: bool,
+        may_use_thread: bool,
     ) -> dict[str, str]:
         """The variables for runs in the snapshot at `root`, to add to its `env`."""
         inherited = {**os.environ, **env}
@@ -46,6 +47,7 @@ class LoadProbes:
             "checkouts": sorted(map(str, checkouts), key=len, reverse=True),
             "venvs": list(map(str, venvs)),
             "has_workspaces": has_workspaces,
+            "may_use_thread": may_use_thread,
             "siblings": str(self._folder.parent).rpartition("-")[0] + "-",  # our other snapshots
             "user_base": inherited.get("PYTHONUSERBASE", ""),
         }

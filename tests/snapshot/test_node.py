@@ -42,6 +42,16 @@ def test_workspaces_are_the_snapshots(workspace):
         assert taken.doubts() == []
 
 
+def test_a_package_that_imports_a_workspace_as_an_es_module(workspace):
+    workspace.write("node_modules/loader/i.mjs", "import '@shop/core/modern.mjs'")
+    workspace.write("check.sh", "node node_modules/loader/i.mjs | grep dirty")
+    workspace.task(checks="[red_green]")
+    workspace.git("add", "tasks")
+    workspace.git("commit", "-qm", "Start")
+    workspace.manifest("command: sh check.sh")
+    assert workspace.close_check().codes == set()
+
+
 def test_installing_leaves_the_originals_alone(workspace):
     before = state_of(workspace.root)
     for action in ("ci", "install", "uninstall loader"):
@@ -61,8 +71,30 @@ def test_nested_folders_of_links_into_a_store(project):
     modules.mkdir()
     (modules / "core").symlink_to("../../core")
     (modules / "lib").symlink_to("../../node_modules/.pnpm/lib@1/node_modules/lib")
+    script = 'basedir=$(dirname "$0")\nnode -p "require(\'$basedir/{}\')"'
+    store = "../../../node_modules/.pnpm/lib@1/node_modules/lib"
+    project.write("app/node_modules/.bin/lib", script.format(store))
     with of_index(project) as taken:
         assert output(taken, "NODE_OPTIONS= node app") == "staged lib"
+        assert output(taken, "sh $PWD/app/node_modules/.bin/lib") == "lib"
+
+
+def test_yarns_map_of_packages_leads_to_the_same_places(project):
+    def location(path):
+        return f'"packageLocation": "{path}"'
+
+    virtual = "./.yarn/__virtual__/peer-virtual-1"
+    project.write("yarn.lock", "")
+    project.commit()
+    places = ("./core/", "./.yarn/cache/a.zip/", f"{virtual}/2/cache/b.zip/")
+    project.write(".pnp.cjs", "\n".join(map(location, places)))
+    with of_index(project) as taken:
+        core, local, shared = (taken.root / ".pnp.cjs").read_text().split('"')[3::4]
+        steps, _, rest = shared.removeprefix(f"{virtual}/").partition("/")
+        assert core == "./core/"
+        assert (taken.root / local).resolve() == project.root / ".yarn/cache/a.zip"
+        found = taken.root / ".yarn" / ("../" * int(steps)) / rest
+        assert found.resolve() == project.root.parent / "cache/b.zip"
 
 
 def test_a_copied_file_dependency_is_the_snapshots(project):

@@ -74,7 +74,7 @@ function redirectImports() {
     Module.registerHooks({
       resolve: (specifier, context, next) => redirectedUrl(next(specifier, context), context),
     });
-  } else if (Module.register && isMainThread) {
+  } else if (settings.may_use_thread && Module.register && isMainThread) {
     Module.register(pathToFileURL(__filename));
   }
 }
