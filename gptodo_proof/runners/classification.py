@@ -12,6 +12,7 @@ from gptodo_proof.runners.table import is_test_script
 
 _ACTING_FLAG = r"--?(?:unsafe-)?(?:fix|write|update|watch|snapshot-update|install-t)"
 _MAIN_TARGET = r"(?:run.?)?(?:tests?|check|verify)(?:.(?:all|ci|run|cov|coverage))?"
+_JVM_TEST_TARGET = r"verify|(?::.*:)?check|(?:.*[:-])?test|.*Tests?"
 _SCRIPT_STEM = r"(?:run.?)?(?:all.?)?(?:tests?|lint|typecheck|build)"
 
 
@@ -143,12 +144,21 @@ def _task(called: Invocation) -> ToolCall | None:
 
 def _task_kind(program: str, targets: tuple[str, ...]) -> Kind | None:
     kinds = list(filter(None, map(_target_kind, targets)))
+    if Kind.TESTS in kinds and program in tools.RUNNER_OF_PROGRAM:
+        return _jvm_task_kind(targets)
     if Kind.TESTS in kinds:
         return Kind.TESTS
     if kinds:
         return kinds[0]
     builds_default = program.endswith("make") and targets in ((), ("all",))
     return Kind.BUILD if builds_default else None
+
+
+def _jvm_task_kind(targets: Sequence[str]) -> Kind:
+    """A test task must leave a report, so `spotlessCheck` and `test-compile` must not be one."""
+    if any(re.fullmatch(_JVM_TEST_TARGET, target) for target in targets):
+        return Kind.TESTS
+    return Kind.LINT if any("check" in _words_of(target) for target in targets) else Kind.BUILD
 
 
 def _task_acts(targets: Sequence[str], arguments: Sequence[str]) -> bool:

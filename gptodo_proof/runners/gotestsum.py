@@ -31,7 +31,6 @@ class Gotestsum(Runner):
         )
     }
     call_pattern = r"\bgotestsum\b"
-    has_probe = True
     output_signs = ("\nDONE ",)
     prints_one_summary = False
 

@@ -61,11 +61,14 @@ def _enter(case: Case, standing: dict[str, Case], keeps_failures: bool) -> list[
     if earlier and earlier.status in RED and keeps_failures:
         return [case]
     dropped = [earlier] if earlier else []
-    loads_now = case.status is Status.PASSED and case.file != case.id and case.file in standing
-    if loads_now and not keeps_failures:
+    if not keeps_failures and _file_loads_now(case, standing):
         dropped.append(standing.pop(case.file))
     standing[case.id] = case
     return dropped
+
+
+def _file_loads_now(case: Case, standing: dict[str, Case]) -> bool:
+    return case.status is Status.PASSED and case.file != case.id and case.file in standing
 
 
 def _was_retried(suite: SuiteRun, standing: dict[str, Case]) -> bool:

@@ -35,7 +35,7 @@ class Nextest(Runner):
     commands = {"cargo nextest run": _TOOL, "cargo nextest r": _TOOL}
     call_pattern = r"\bcargo nextest\b"
     config_pattern = r"nextest\.toml"
-    output_signs = (" Summary [", "could not compile")
+    output_signs = (" Summary [", "json-render-diagnostics")  # the latter, if its build fails
     prints_one_summary = False
     captures_output = True
 

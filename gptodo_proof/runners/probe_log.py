@@ -14,6 +14,7 @@ from gptodo_proof.runners.probing import Probe
 
 
 class ProbeLog(NamedTuple):
+    folder: RunFolder
     settings: Settings
     cases: list[Case]
     started: bool  # the probe got as far as watching the tests
@@ -41,9 +42,10 @@ def parse(data: bytes, root: Path) -> ProbeLog | None:
                 run.update(entry)
         folder = RunFolder(root, Path(os.path.realpath(run["cwd"])))
         return ProbeLog(
+            folder=folder,
             settings=Settings(run["environment"], tuple(run["arguments"])),
             cases=[_case(test, folder) for test in tests],
-            started=run.get("started", False),
+            started=run.get("started", False) and not run.get("problem"),
             complete=run.get("complete", False),
             listed=run.get("listed", False),
             exit_code=run.get("exit"),

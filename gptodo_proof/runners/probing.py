@@ -14,7 +14,10 @@ from gptodo_proof.model.suite import Case
 
 SOURCES = Path(__file__).with_name("probes")
 _PREFIX = "gptodo-proof-probe-"
-_OUTER_PROBE = rf' ?--require "?[^"]*/{_PREFIX}\w+/probe\.(?:cjs"|rb)|:?/[^:"]*/{_PREFIX}\w+(?=:|$)'
+_OUTER_PROBE = (
+    rf' ?--require (?:"[^"]*/{_PREFIX}\w+/probe\.cjs"|\S*/{_PREFIX}\w+/probe\.rb)'
+    rf'|:?/[^:"]*/{_PREFIX}\w+(?=:|$)'
+)
 
 
 class Variable(NamedTuple):

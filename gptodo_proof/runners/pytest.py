@@ -172,6 +172,9 @@ class LoggedSession:
         test = file + separator + self._rootdir.portable(name)
         if event["outcome"] == "passed" and event["raised"]:
             self._forged.append(test)
+        self._add_result(test, file, event)
+
+    def _add_result(self, test: str, file: str, event: dict[str, Any]) -> None:
         status = _logged_status(event)
         if event["subtest"]:
             self._subtests.setdefault(test, set()).add(status)
@@ -179,7 +182,7 @@ class LoggedSession:
             self._cases.pop(test, None)
             self._subtests.pop(test, None)
         elif status is Status.PASSED and self._subtests.get(test) == {Status.SKIPPED}:
-            return
+            return  # it stays skipped
         has_failed = test in self._cases and self._cases[test].status in RED
         if status and not has_failed:
             detail = self._rootdir.portable(_logged_detail(event, status))

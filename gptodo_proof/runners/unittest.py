@@ -8,10 +8,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from gptodo_proof.model.suite import Case, Status, SuiteRun
+from gptodo_proof.model.suite import Case, Status
 from gptodo_proof.runners import pytest, python
 from gptodo_proof.runners.base import Clue, FlagChange, Tool
 from gptodo_proof.runners.output import RunFolder, TestRun, sections, tally
+from gptodo_proof.runners.probe_log import ProbeLog
 from gptodo_proof.runners.probing import Probe, Variable
 from gptodo_proof.runners.project_files import has, read_text
 
@@ -51,13 +52,11 @@ class Unittest(python.PythonRunner):
             return ""
         venv = python.venv_python(folder)
         interpreter = venv or ("python" if shutil.which("python") else "python3")
-        for script in _OWN_SCRIPTS:  # the tests may need what it sets up
-            if has(folder, script):
-                return f"{interpreter} {script}"
-        if "django" in read_text(folder / "manage.py"):
-            return f"{interpreter} manage.py test"
+        script = _own_script(folder)
+        if script:
+            return f"{interpreter} {script}"
         samples = python.sample_test_files(folder)
-        if any(re.search(r"(?m)^from django\.test\b", read_text(file)) for file in samples):
+        if any(map(_uses_django, samples)):
             return _django_app_command(folder, interpreter)
         # pytest runs these tests too, but the one on PATH does not see the venv's packages.
         if samples and (venv or not shutil.which("pytest")):
@@ -69,9 +68,8 @@ class Unittest(python.PythonRunner):
             probe.install("python_startup.py", "sitecustomize.py")
         return []  # pytest's row puts the folder on PYTHONPATH, for every line
 
-    def read_probe(self, probe: Probe) -> list[TestRun]:
-        runs = super().read_probe(probe)
-        return [run._replace(suite=_with_files(run.suite, probe.root)) for run in runs]
+    def logs(self, probe: Probe) -> list[ProbeLog]:
+        return [log._replace(cases=_with_files(log)) for log in super().logs(probe)]
 
     def naming_flags(self, command: str, arguments: Sequence[str], itemise: bool) -> FlagChange:
         """For a line that shuts the probe out, as `python -I` does."""
@@ -80,6 +78,17 @@ class Unittest(python.PythonRunner):
 
     def read_output(self, text: str, folder: RunFolder) -> list[TestRun]:
         return [_run(body, summary, folder) for body, summary in sections(text, _SUMMARY)]
+
+
+def _uses_django(test_file: Path) -> bool:
+    return bool(re.search(r"(?m)^from django\.test\b", read_text(test_file)))
+
+
+def _own_script(folder: Path) -> str:
+    """It comes before plain unittest, since the tests may need what it sets up."""
+    if "django" in read_text(folder / "manage.py"):
+        return "manage.py test"
+    return next((script for script in _OWN_SCRIPTS if has(folder, script)), "")
 
 
 def _django_app_command(folder: Path, interpreter: str) -> str:
@@ -91,11 +100,9 @@ def _django_app_command(folder: Path, interpreter: str) -> str:
     return ""
 
 
-def _with_files(suite: SuiteRun, root: Path) -> SuiteRun:
+def _with_files(log: ProbeLog) -> list[Case]:
     """The probe knows no file for a module that did not load, or for a class's set-up."""
-    folder = RunFolder(root, root)
-    cases = (it if it.file else replace(it, file=_file_of(it.id, folder)) for it in suite.cases)
-    return replace(suite, cases=tuple(cases))
+    return [replace(case, file=case.file or _file_of(case.id, log.folder)) for case in log.cases]
 
 
 def _discovery_options(folder: Path, samples: list[Path]) -> str:

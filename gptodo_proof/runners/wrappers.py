@@ -9,8 +9,10 @@ import re
 from gptodo_proof.runners.probing import Variable
 
 _TURBO_TASK = r"(?m)^(\S+:) cache (?:bypass|miss|hit)\b"
+# Each pattern is tried only on output that holds its key.
 _REPLAYS = {
     "cache hit": r"(?m)^(?:\S+: )?cache hit\b.{0,40}(?:replaying|suppressing) logs",
+    " cached, ": r"(?m)^ *+Cached: ++[1-9]\d*+ cached, \d++ total",  # also where logs are hidden
     "Nx read": r"(?m)^ *+Nx read the output from the cache instead of running",
     " FROM-CACHE": r"(?m)^> Task \S*:(?:test|test\w+UnitTest|(?:integration|jvm)Test) FROM-CACHE",
 }

@@ -96,17 +96,25 @@ def _problem(evidence: Evidence, ran: CommandRun) -> Problem | None:
     if (ran.exit_code or hidden) and ran.missing_tool:
         return ran.missing_tool
     if ran.exit_code != expected:
-        wanted = f", expected {expected}" if expected else ""
-        counts = f" ({ran.tests.summary})" if ran.tests else ""
-        reason = f"exit {ran.exit_code}{wanted}{counts}"
-        return Problem(Code.COMMAND_FAILED, reason, "fix what the output shows")
+        return _wrong_exit(ran, expected)
     if hidden and expected:
         return EXPECTED_FAILURE
     if hidden:
         return Problem(Code.HIDDEN_FAILURE, f"exit 0, but {hidden}", "fix that failure")
-    if ran.no_report and _is_test_run(evidence, ran) and evidence.kind in _TEST_LABELS:
-        return Problem(Code.TESTS_NOT_RUN, f"exit 0, but {ran.no_report}", _RUN_THE_TESTS)
-    return ran.proves_nothing
+    return _no_report(evidence, ran) or ran.proves_nothing
+
+
+def _wrong_exit(ran: CommandRun, expected: int) -> Problem:
+    wanted = f", expected {expected}" if expected else ""
+    counts = f" ({ran.tests.summary})" if ran.tests else ""
+    reason = f"exit {ran.exit_code}{wanted}{counts}"
+    return Problem(Code.COMMAND_FAILED, reason, "fix what the output shows")
+
+
+def _no_report(evidence: Evidence, ran: CommandRun) -> Problem | None:
+    if not (ran.no_report and evidence.kind in _TEST_LABELS and _is_test_run(evidence, ran)):
+        return None
+    return Problem(Code.TESTS_NOT_RUN, f"exit 0, but {ran.no_report}", _RUN_THE_TESTS)
 
 
 def _failed_tests(failures: str, exit_code: int | None, expected: int) -> Problem:

@@ -56,17 +56,11 @@ def observe(command: str, cwd: Path, timeout: float, context: RunContext) -> Obs
         hidden = wrappers.without_prefixes(_head_and_tail(probe.folder / HIDDEN_OUTPUT))
         exits = rewriter.exits()
         runner_exits = {runner.name: runner.last_exit_code(probe) for runner in candidates}
-        test_runs = []
-        for runner in candidates:
-            printed = partial(_printed_runs, runner, direct, (hidden, shown), folder)
-            test_runs += runner.read(probe, printed)
+        test_runs = _read_runs(candidates, direct, probe, (hidden, shown), folder)
         note = _probe_note(test_runs, probe)
     passed = run.exit_code == 0 and not any(noted.code for noted in exits)
     for name, reports in _reports(candidates, calls, context).items():
-        written = sorted(report.path for report in reports - old_reports[name])
-        if written:
-            test_runs = _with_report(test_runs, junit.read(name, written, folder, passed=passed))
-    ran = [test_run for test_run in test_runs if not test_run.listed]
+        test_runs = _with_reports(test_runs, name, reports - old_reports[name], folder, passed)
     return Observation(
         command=command,
         script=script,
@@ -78,9 +72,14 @@ def observe(command: str, cwd: Path, timeout: float, context: RunContext) -> Obs
         exits=exits,
         runner_exits=runner_exits,
         test_runs=test_runs,
-        tests=merged(ran, _line_retried(command, script, exits)) if ran else None,
+        tests=_whole_result(test_runs, _line_retried(command, script, exits)),
         note=note,
     )
+
+
+def _whole_result(test_runs: list[TestRun], line_retried: bool) -> SuiteRun | None:
+    ran = [test_run for test_run in test_runs if not test_run.listed]
+    return merged(ran, line_retried) if ran else None
 
 
 def loops_until_success(command: str, script: Script) -> bool:
@@ -103,6 +102,19 @@ def _prepare_runners(probe: Probe, direct: list[Runner] | None) -> list[Variable
     return variables
 
 
+def _read_runs(
+    runners: Sequence[Runner],
+    direct: list[Runner] | None,
+    probe: Probe,
+    outputs: tuple[str, ...],
+    folder: RunFolder,
+) -> list[TestRun]:
+    test_runs = []
+    for runner in runners:
+        test_runs += runner.read(probe, partial(_printed_runs, runner, direct, outputs, folder))
+    return test_runs
+
+
 def _printed_runs(
     runner: Runner, direct: list[Runner] | None, outputs: tuple[str, ...], folder: RunFolder
 ) -> list[TestRun]:
@@ -119,7 +131,7 @@ def _probe_note(test_runs: list[TestRun], probe: Probe) -> str:
         # A runner that found no tests, or died while it loaded them, has nothing to tell a probe.
         if runner and runner.has_probe and run.from_output and run.suite.count(Status.PASSED):
             problems = (log.problem.partition("\n")[0] for log in runner.logs(probe))
-            why = next(filter(None, problems), "the command shuts it out")
+            why = next(filter(None, problems), "the way it is started keeps it out")
             return f"our probe did not attach to {runner.name} ({why}); only its output was read"
     return ""
 
@@ -184,13 +196,25 @@ def _reports(
     return reports
 
 
-def _with_report(test_runs: list[TestRun], report: TestRun) -> list[TestRun]:
+def _with_reports(
+    test_runs: list[TestRun],
+    runner: str,
+    written: set[junit.ReportFile],
+    folder: RunFolder,
+    passed: bool,
+) -> list[TestRun]:
     """A report usually repeats what has been read already, and is not counted twice."""
-    runner = report.suite.runner
+    if not written:
+        return test_runs
+    report = junit.read(runner, sorted(file.path for file in written), folder, passed=passed)
     if runner == "junit":
         knows_worse = _has_failure([report]) and not _has_failure(test_runs)
         return [*test_runs, report] if knows_worse or not test_runs else test_runs
-    printed = [run for run in test_runs if run.suite.runner == runner]
+    return _in_place_of_summaries(test_runs, report)
+
+
+def _in_place_of_summaries(test_runs: list[TestRun], report: TestRun) -> list[TestRun]:
+    printed = [run for run in test_runs if run.suite.runner == report.suite.runner]
     if _has_failure(printed) and not _has_failure([report]):
         return test_runs  # a later run wrote over the report of one that failed
     return [*(run for run in test_runs if run not in printed), report]

@@ -38,6 +38,7 @@ def tools(scratch_home, project, monkeypatch):
     [
         ("mocha", 'it("a", () => {});', "pass"),
         ("mocha", 'it.only("a", () => {}); it("b", () => {});', "tests-incomplete"),
+        ("mocha --no-warnings", 'it.only("a", () => {}); it("b", () => {});', "tests-incomplete"),
         ("vitest run --globals", 'it("a", () => {});', "pass"),
         ("vitest run --globals", 'it.fails("a", () => { throw Error(); });', "no-test-passed"),
         ("node --test --test-reporter=dot", NODE_TEST + 'it("a", () => {});', "pass"),
@@ -109,3 +110,4 @@ def test_a_cached_pass_is_no_run(monorepo, line, variable):
 def test_output_is_read_behind_the_prefixes_of_turborepo(monorepo):
     monorepo.replace("p/a/package.json", "node --test", "NODE_OPTIONS= node --test")
     assert statuses(judged(monorepo, "turbo run test")) == {"rate": "passed"}
+    assert code_of(monorepo, "env -u TURBO_FORCE turbo test --output-logs=none") == "tests-not-run"

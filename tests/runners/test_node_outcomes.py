@@ -83,6 +83,7 @@ def write(project, runner, monkeypatch):
         ("vitest", "", "vitest list", "tests-not-run"),
         ("mocha", "", "mocha -g nothing", "no-test-passed"),
         ("mocha", "", "mocha --dry-run", "tests-not-run"),
+        ("mocha", f'it.only("x", () => {{}}); {RED}', "mocha --no-warnings", "tests-incomplete"),
         ("mocha", f'it.only("x", () => {{}}); {RED}', "mocha", "tests-incomplete"),
         ("mocha", 'it("dies", () => process.exit(0));', "mocha", "tests-incomplete"),
     ],

@@ -17,6 +17,11 @@ def needs(program, *files):
         pytest.skip(f"{program} or its libraries are not installed")
 
 
+@pytest.fixture(autouse=True)
+def quick_jvm(scratch_home, monkeypatch):
+    monkeypatch.setenv("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")
+
+
 def test_rspec(project):
     needs("rspec")
     spec = """\
@@ -105,6 +110,12 @@ def test_maven(project):
     project.write("broken", "")
     outcome = judged(project, f"{maven} -q test -Dmaven.test.failure.ignore")
     assert (outcome.code, statuses(outcome)) == ("hidden-failure", JAVA_STATUSES)
+
+
+def test_a_gradle_task_that_runs_no_tests_owes_no_report(project):
+    project.write("gradlew", "exit 0")
+    assert code_of(project, "sh gradlew spotlessCheck") == "pass"
+    assert code_of(project, "sh gradlew check") == "tests-not-run"
 
 
 def test_gradle(project):

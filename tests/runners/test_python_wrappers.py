@@ -54,6 +54,7 @@ def test_django_behind_a_script_is_read_test_by_test(project, flags):
     assert not outcome.note
 
 
+TOX_INI = "[tox]\nenv_list = a, b\n[testenv]\nskip_install = true\ncommands = python -m unittest\n"
 FLIPS = """\
 import os, unittest
 class T(unittest.TestCase):
@@ -113,8 +114,8 @@ def test_nox(project, session, code):
     ("test", "code"), [("...", "pass"), ("self.skipTest(1)", "no-test-passed")]
 )
 def test_tox_in_parallel(project, test, code):
-    project.write("tox.ini", "[testenv]\nskip_install = true\ncommands = python -m unittest\n")
+    project.write("tox.ini", TOX_INI)
     source = f"import unittest\nclass T(unittest.TestCase):\n    def test_a(self): {test}\n"
     project.write("test_a.py", source)
-    outcome = judged(project, "tox -p -e a,b", env={"VIRTUALENV_NO_SEED": "1"})
+    outcome = judged(project, "tox -p", env={"VIRTUALENV_NO_SEED": "1"})
     assert (outcome.code or "pass", list(statuses(outcome))) == (code, ["test_a.T.test_a"])

@@ -4,7 +4,8 @@
 const fs = require("fs");
 const path = require("path");
 
-const PROGRAM = /node_modules\/.*\/_?(jest|vitest|mocha|playwright)(?:\.[cm]?js|(?:\/test)?\/cli\.js)?$/;
+const PROGRAM =
+  /node_modules\/.*\/_?(jest|vitest|mocha|playwright)(?:\.[cm]?js|(?:\/test)?\/cli\.js)?$/;
 const VOLATILE = /^(_|SHLVL|OLDPWD|NODE_TEST_WORKER_ID|npm_lifecycle_.*)$/;
 // Our --json would change what these write: it takes the table out of a coverage run.
 const OWN_JEST_OUTPUT = /^--(json|outputFile|coverage|collectCoverage)/;
@@ -12,8 +13,8 @@ const given = (pattern) => process.argv.slice(2).some((argument) => pattern.test
 const exitCode = (code) => Number(process.exitCode === undefined ? code : process.exitCode);
 
 class Log {
-  constructor(runner) {
-    this.file = path.join(__dirname, `${runner}-${Date.now()}-${process.pid}.log`);
+  constructor(runner, file = path.join(__dirname, `${runner}-${Date.now()}-${process.pid}.log`)) {
+    this.file = file;
     this.held = []; // until the tests are over, since they may fake the file system
     const variables = Object.entries(process.env).filter(([name]) => !VOLATILE.test(name));
     const hash = require("crypto").createHash("sha256");
@@ -117,7 +118,8 @@ function logFile(log, result) {
   const meantToFail = titlesMarkedFails(file);
   for (const test of tests) {
     let status = statuses[test.status] || "skipped";
-    if (status === "passed" && (test.failing || meantToFail.includes(test.title))) status = "xfailed";
+    const isInverted = test.failing || meantToFail.includes(test.title);
+    if (status === "passed" && isInverted) status = "xfailed";
     const message = status === "failed" && (test.failureMessages || [])[0];
     log.test(file, [...test.ancestorTitles, test.title], status, message);
   }
@@ -136,7 +138,9 @@ function titlesMarkedFails(file) {
 }
 
 function mocha(log, wanted) {
-  const loaded = require(path.join(fs.realpathSync(process.argv[1]), "../../lib/runner"));
+  const home = fs.realpathSync(process.argv[1]).replace(/\/(bin\/[^/]+|lib\/cli\/cli\.js)$/, "");
+  const loaded = require(`${home}/lib/runner`);
+  process.env.GPTODO_PROOF_MOCHA_LOG = log.file;
   const { prototype } = loaded.Runner || loaded; // mocha 12 names its export
   const { emit } = prototype;
   const statuses = { pass: "passed", fail: "failed", pending: "skipped" };
@@ -144,9 +148,12 @@ function mocha(log, wanted) {
   prototype.emit = function (event, test, error) {
     if (event === "start" && !outermost) outermost = this;
     if (this !== outermost) return emit.apply(this, arguments);
-    if (event === "start") log.write({ started: true });
-    // Every file is still loaded, since any of them may hold a hook for all.
-    if (event === "start" && wanted.files.length) keepMochaTests(this.suite, wanted.files);
+    if (event === "start") {
+      delete process.env.GPTODO_PROOF_MOCHA_LOG;
+      log.write({ started: true });
+      // Every file is still loaded, since any of them may hold a hook for all.
+      if (wanted.files.length) keepMochaTests(this.suite, wanted.files);
+    }
     if (event === "suite" && wanted.itemise && test.bail) test.bail(false);
     if (statuses[event]) {
       const names = test.titlePath ? test.titlePath() : [test.title];
@@ -208,7 +215,8 @@ function nodeTest(log, wanted) {
   };
   process.on("uncaughtExceptionMonitor", (error) => (seen.crash = error));
   process.on("exit", (code) => {
-    if (!exitCode(code) || seen.failed) return;
+    const isNodeTest = seen.started || process.env.NODE_TEST_CONTEXT;
+    if (!isNodeTest || !exitCode(code) || seen.failed) return;
     log.test(file, [], "error", seen.crash);
     log.write({ started: true, complete: true });
   });
@@ -242,8 +250,8 @@ function runnerOfProcess() {
   return program || (isTestFile && !startsFiles && parseInt(process.versions.node) >= 20 && "node");
 }
 
-function attach(runner) {
-  const log = new Log(runner);
+function attach(runner, logFile) {
+  const log = new Log(runner, logFile);
   process.env.GPTODO_PROOF_INSIDE = __dirname; // what its tests start is no result
   try {
     const wanted = JSON.parse(fs.readFileSync(path.join(__dirname, "wanted.json")));
@@ -255,8 +263,15 @@ function attach(runner) {
   process.on("exit", (code) => log.write({ exit: exitCode(code) }));
 }
 
-// Deno loads this too, and would die of the first thing that it was not allowed to read.
-if (typeof Deno === "undefined" && process.env.GPTODO_PROOF_INSIDE !== __dirname) {
-  const runner = runnerOfProcess();
-  if (runner && require("worker_threads").isMainThread) attach(runner);
+function main() {
+  if (process.env.GPTODO_PROOF_INSIDE !== __dirname) {
+    const runner = runnerOfProcess();
+    if (runner && require("worker_threads").isMainThread) attach(runner);
+  } else if (process.env.GPTODO_PROOF_MOCHA_LOG && /\/lib\/cli\/cli\.js$/.test(process.argv[1])) {
+    // Given options for Node, mocha starts itself again.
+    attach("mocha", process.env.GPTODO_PROOF_MOCHA_LOG);
+  }
 }
+
+// Deno loads this too, and would die of the first thing that it is not allowed to read.
+if (typeof Deno === "undefined") main();

@@ -165,6 +165,16 @@ class Recorder:
         shared.leave()
 
 
+def pytest_load_initial_conftests(args: list[str]) -> None:
+    """Take out the flags that stand in for this plug-in. They cost time, and tests inherit them."""
+    ours = os.environ.pop("GPTODO_PROOF_ADDOPTS", "")
+    if ours and ours in os.environ.get("PYTEST_ADDOPTS", ""):
+        os.environ["PYTEST_ADDOPTS"] = os.environ["PYTEST_ADDOPTS"].replace(ours, "")
+        for flag in ours.split():
+            if flag in args:
+                args.remove(flag)
+
+
 def pytest_configure(config: Any) -> None:
     outermost = shared.is_outermost()
     if outermost or hasattr(config, "workerinput"):
@@ -176,9 +186,5 @@ def pytest_configure(config: Any) -> None:
         if wanted["ids"]:
             config.pluginmanager.register(Selector(wanted))
     if outermost:
-        # The flags that stand in for this plug-in would change the runs that tests start.
-        ours = os.environ.pop("GPTODO_PROOF_ADDOPTS", "")
-        if ours and "PYTEST_ADDOPTS" in os.environ:
-            os.environ["PYTEST_ADDOPTS"] = os.environ["PYTEST_ADDOPTS"].replace(ours, "")
         config.pluginmanager.register(Recorder(config, shared.environment_digest()))
         shared.enter()

@@ -15,7 +15,10 @@ class UnittestWatcher:
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> None:
         if name == "unittest.main" and FOLDER in sys.path:
-            __import__("gptodo_proof_unittest").attach()
+            try:
+                __import__("gptodo_proof_unittest").attach()
+            except (ImportError, SyntaxError):  # too old a Python, whose output is read instead
+                return
 
 
 def load_shadowed_module() -> None:

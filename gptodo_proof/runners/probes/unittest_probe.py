@@ -8,7 +8,6 @@ from __future__ import annotations
 import os
 import sys
 import time
-from unittest.suite import BaseTestSuite
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,10 +37,13 @@ def leave() -> None:
 
 
 def environment_digest() -> str:
+    """Of the interpreter, the variables and the installed packages, which a matrix may vary."""
     from hashlib import sha256
 
     variables = sorted(item for item in os.environ.items() if item[0] not in VOLATILE)
-    return sha256(ascii((sys.executable, variables)).encode()).hexdigest()
+    sites = [path for path in sys.path if path.endswith("-packages") and os.path.isdir(path)]
+    packages = sorted(name for path in sites for name in os.listdir(path) if name.endswith("-info"))
+    return sha256(ascii((sys.executable, variables, packages)).encode()).hexdigest()
 
 
 def wanted() -> Any:
@@ -64,6 +66,7 @@ class Recorder:
     def __init__(self, result: Any) -> None:
         self.tests: dict[str, dict[str, str]] = {}
         self.ran_subtests: set[str] = set()
+        self.problem = ""
         self.listen(result, "addSuccess", lambda test: self.add(test, "passed"))
         self.listen(result, "addSkip", self.skip)
         self.listen(result, "addFailure", self.fail)
@@ -77,9 +80,12 @@ class Recorder:
         if method is None:
             return
 
-        def both(*arguments: Any) -> Any:
-            listener(*arguments)
-            return method(*arguments)
+        def both(*arguments: Any, **options: Any) -> Any:
+            try:
+                listener(*arguments)
+            except Exception as error:  # noqa: BLE001 - an unfamiliar framework must still run
+                self.problem = described(error)
+            return method(*arguments, **options)
 
         setattr(result, name, both)
 
@@ -103,8 +109,9 @@ class Recorder:
             self.add(test, "passed")
 
     def fail(self, test: Any, error: Any) -> None:
-        if type(test).__module__ == NOT_LOADED:  # its message is a whole traceback
-            self.add(test, "error", str(error[1]).strip().rpartition("\n")[2])
+        if type(test).__module__ == NOT_LOADED:
+            _, is_traceback, last_line = str(error[1]).strip().rpartition("\n")
+            self.add(test, "error", last_line if is_traceback else described(error[1]))
         else:
             began = hasattr(test, "_testMethodName")
             self.add(test, "failed" if began else "error", described(error[1]))
@@ -125,7 +132,7 @@ def keep_only(suite: Any, ids: set[str]) -> None:
     """A class or a module that could not be set up is wanted with all its tests."""
     kept = []
     for test in suite._tests:
-        if isinstance(test, BaseTestSuite):
+        if hasattr(test, "_tests"):
             keep_only(test, ids)
             kept.append(test)
         elif type(test).__module__ == NOT_LOADED or f"{test.id()}.".startswith(tuple(ids)):
@@ -150,13 +157,16 @@ def run_recorded(suite: Any, result: Any, run: Callable[[], Any]) -> Any:
             returned = run()
         finally:
             leave()
-        for entry in (*recorder.tests.values(), {"complete": not result.shouldStop}):
+        end = {"complete": not result.shouldStop, "problem": recorder.problem}
+        for entry in (*recorder.tests.values(), end):
             log.write(dumps(entry).encode() + b"\n")
     return returned
 
 
 def attach() -> None:
     """Every runner starts its suite by calling it, also those of Django and xmlrunner."""
+    from unittest.suite import BaseTestSuite
+
     call = BaseTestSuite.__call__
     running: list[object] = []
 
