@@ -25,9 +25,12 @@ SLOW = (
     "agents/test_claude_code.py",
     "agents/test_gptme.py",
     "agents/test_stop_",
-    "checks/test_base.py::test_no_regressions_ignores",
+    "checks/test_base_commit.py::test_no_regressions_ignores",
     "checks/test_checks_across_runners.py",
+    "checks/test_compiled_tests.py",
+    "checks/test_controls.py",
     "checks/test_no_regressions.py",
+    "checks/test_owner_checks.py",
     "checks/test_real_world_shapes.py",
     "checks/test_red_green.py",
     "checks/test_scenarios.py",
@@ -40,6 +43,7 @@ SLOW = (
     "install/test_doctor.py::test_each_printed_fix_works",
     "install/test_init_hooks.py",
     "report/test_page.py",
+    "runners/test_bun.py",
     "runners/test_compiled_outcomes.py",
     "runners/test_detection.py::test_the_real_tool",
     "runners/test_latest_node_tools.py",
@@ -85,6 +89,8 @@ def scratch_home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("RUSTUP_HOME", toolchains)
+    # With a cache of its own, each test would compile Go's standard library again.
+    monkeypatch.setenv("GOCACHE", str(tmp_path_factory.getbasetemp() / "go-cache"))
     for tools in ("conda", "runners"):
         monkeypatch.setenv("PATH", str(TOOLS / tools / "bin"), prepend=os.pathsep)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)

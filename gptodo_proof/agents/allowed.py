@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from gptodo_proof.checks.entries import demanded_evidence
+from gptodo_proof.checks.table import demanded_evidence
 from gptodo_proof.model.evidence import SHELL_KINDS, Evidence, Kind
 from gptodo_proof.model.policy import Policy
 from gptodo_proof.shell.recognition import checks_in, is_recognised

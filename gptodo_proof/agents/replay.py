@@ -15,14 +15,10 @@ from gptodo_proof.agents.transcript import Activity
 from gptodo_proof.gate.free_claims import claimed_evidence
 from gptodo_proof.model.claim import Claim
 from gptodo_proof.model.evidence import PROJECT_KINDS, Evidence, Kind
-from gptodo_proof.runners.detection import project_command
+from gptodo_proof.runners.detection import is_project, project_command
 from gptodo_proof.shell.recognition import checks_in, runs_whole_suite
 from gptodo_proof.strategies.static_rules import static_refusal
 
-_PROJECT_FILES = (
-    ".git pyproject.toml setup.py setup.cfg pytest.ini tox.ini manage.py package.json go.mod"
-    " Cargo.toml pom.xml mix.exs build.gradle build.gradle.kts composer.json"
-)
 _SOURCE_FILE = re.compile(r"(?<=\s)([\w./-]+\.(?:py|[cm]?[jt]sx?|rb|go|php))(?=::|\s|$)")
 # Starts with /, ~/ or ../
 _OUTWARD_PATH = re.compile(r"(?<![\w/:.])(?:~|\.\.)?/[\w.@+-]+(?:/[\w.@+-]+)*")
@@ -140,7 +136,7 @@ class EvidenceFinder:
 
     def _projects_named_in(self, sentence: str) -> list[Path]:
         paths = (os.path.expanduser(path.rstrip(".")) for path in _OUTWARD_PATH.findall(sentence))
-        return [(self._cwd / path).resolve() for path in paths if _is_project(self._cwd / path)]
+        return [(self._cwd / path).resolve() for path in paths if is_project(self._cwd / path)]
 
     def _edits_in_checkouts(self) -> list[Path]:
         """An edit outside every checkout is a plan or a note, and no sign of work elsewhere."""
@@ -212,16 +208,12 @@ class EvidenceFinder:
         for folder in (start, *start.parents):
             if self._root not in folder.parents:
                 break
-            if _is_project(folder) and project_command(kind, folder, self._policy):
+            if is_project(folder) and project_command(kind, folder, self._policy):
                 return folder
         return self._root
 
     def _relative(self, path: Path) -> str:
         return "" if path == self._root else path.relative_to(self._root).as_posix()
-
-
-def _is_project(folder: Path) -> bool:
-    return any(os.path.exists(folder / name) for name in _PROJECT_FILES.split())
 
 
 def _is_in_a_checkout(file: Path) -> bool:

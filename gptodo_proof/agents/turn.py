@@ -29,9 +29,9 @@ from gptodo_proof.model.task import Task
 from gptodo_proof.model.verdict import Verdict
 from gptodo_proof.store.evidence import parse_evidence
 from gptodo_proof.store.fingerprint import JudgedCode
-from gptodo_proof.strategies import engine
 from gptodo_proof.strategies.context import RunContext
 from gptodo_proof.strategies.executor import Executor, allow_only_reading, not_run
+from gptodo_proof.strategies.table import judge
 from gptodo_proof.system.git import Repo
 from gptodo_proof.system.listing import WorkListing
 from gptodo_proof.system.trees import GitTree, Tree, WorkTree
@@ -162,7 +162,7 @@ def _check_without_git(this: _TurnInput) -> TurnResult:
     context = RunContext(this.root, this.policy, deadline=this.turn.deadline)
 
     def run(evidence: Evidence) -> Outcome:
-        return engine.judge(evidence, context) if allowed.allows(evidence) else not_run(evidence)
+        return judge(evidence, context) if allowed.allows(evidence) else not_run(evidence)
 
     return _check_message(this, this.finder(allowed), run, _offered_evidence(this.said))
 

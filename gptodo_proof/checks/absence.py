@@ -1,53 +1,161 @@
-"""Whether a test failed because of how the code behaves, or because something was not there."""
+"""Whether a test failed because of how the old code behaves, or only for want of something new."""
 
+import ast
 import re
 from pathlib import PurePosixPath
 
 from gptodo_proof.checks.diff import Diff, mentions
+from gptodo_proof.checks.overlay import split_rust
+from gptodo_proof.checks.roles import is_program, spelling
 from gptodo_proof.runners.table import absence_pattern
+from gptodo_proof.text.python_source import outside_words, parsed, top_level_decorated
 
-PLACEHOLDER_ERROR = "is absent from the old code"
+STAND_IN_ERROR = "is absent from the old code"
 
 # The test never got to exercise anything.
-_NEVER_RAN = re.compile(f"{PLACEHOLDER_ERROR}|{absence_pattern(lambda signs: signs.never_ran)}")
+_NEVER_RAN = f"{STAND_IN_ERROR}|{absence_pattern(lambda signs: signs.never_ran)}"
 # Absence if it is the test that asks for the name. If the source does, the source has a bug.
-_NOT_IMPORTABLE = re.compile(absence_pattern(lambda signs: signs.not_importable))
+_NOT_IMPORTABLE = absence_pattern(lambda signs: signs.not_importable)
 # Also a common way for a real bug to show, so the name must be one that the work brought in.
-_NOT_THERE = re.compile(absence_pattern(lambda signs: signs.not_there))
-_NO_FILE = re.compile(r"No such file or directory|ENOENT|can't open file", re.IGNORECASE)
+_NOT_THERE = absence_pattern(lambda signs: signs.not_there)
+_NOT_COMPILED = absence_pattern(lambda signs: signs.not_compiled)
+_NO_FILE = r"(?i)No such file or directory|ENOENT|can't open file"
+
+_DEFINITION = (
+    r"(?:export |async |pub )*+(?:def|class|function\*?|const|let|var|fn|func) (\w+)"
+    r"|(?:(?:module\.)?exports\.)?(\w+)(?:: [^=]+)? = "
+)
+_ONLY_PASSES_ON = r"#|//|from |import |export \{|__all__|.*\bexports\b[^=(]*(?:= )?\{"
+_LOADS = (
+    r"(?m)^(?![ \t]*(?:#|//)).*?(?:import|from|require|use|find_spec|exists|is_?file|open|read)"
+)
+_TITLE_OR_COMMENT = r"""\b(?:it|test)\((["'`]).*?\1|(?:^|\s)(?://|# ).*"""
+
+
+# What the failure says
 
 
 def is_absence(failure: str, asker: str, diff: Diff) -> bool:
     """`failure` is what the old code gave; `asker` is the text of the test or the command."""
-    if _NEVER_RAN.search(failure) or absent_files(failure, diff):
+    if re.search(_NEVER_RAN, failure) or absent_files(failure, diff):
         return True
-    asked = " ".join([asker, *map(diff.new.text, diff.changed_tests)])
-    return any(mentions(asked, name) for name in _names(_NOT_IMPORTABLE, failure)) or any(
+    inline_tests = [split_rust(text)[1] for text in diff.new.texts(diff.changed_sources)]
+    asked = " ".join([asker, *diff.new.texts(diff.changed_tests), *inline_tests])
+    if any(mentions(asked, name) for name in missing_names(failure)):
+        return True
+    return any(
         mentions(asked, name) and _is_new(name, diff) for name in _names(_NOT_THERE, failure)
     )
 
 
 def is_import_error(failure: str) -> bool:
-    return bool(_NOT_IMPORTABLE.search(failure))
+    return bool(re.search(_NOT_IMPORTABLE, failure))
+
+
+def is_compile_error(failure: str) -> bool:
+    return bool(re.search(_NOT_COMPILED, failure))
+
+
+def missing_names(failure: str) -> list[str]:
+    """What could not be imported, or what the compiler could not find."""
+    return _names(_NOT_IMPORTABLE, failure)
 
 
 def absent_files(failure: str, diff: Diff) -> list[str]:
     """The files that the work added, and whose lack the failure complains of."""
-    lines = [line for line in failure.splitlines() if _NO_FILE.search(line)]
-    return [p for p in diff.added if any(PurePosixPath(p).name in line for line in lines)]
+    complaints = "\n".join(line for line in failure.splitlines() if re.search(_NO_FILE, line))
+    return [path for path in diff.added if PurePosixPath(path).name in complaints]
 
 
-def _names(pattern: re.Pattern[str], failure: str) -> list[str]:
+def absent_line(failure: str) -> str:
+    """The line that says what is absent."""
+    lines = failure.strip().splitlines() or [""]
+    telling = [line for line in lines if re.search(f"{_NOT_IMPORTABLE}|{_NOT_THERE}", line)]
+    return (telling or lines)[-1].strip()[:200]
+
+
+def _names(pattern: str, failure: str) -> list[str]:
     """The last word of each name, so that `./lib/clamp.js` and `lib.clamp` both give `clamp`."""
-    spelt = (next(filter(None, found.groups())) for found in pattern.finditer(failure))
-    bare = (re.sub(r"\.[cm]?[jt]sx?$", "", name) for name in spelt)
-    return [word for name in bare for word in re.findall(r"[\w-]+", name)[-1:]]
+    names = []
+    for found in re.finditer(pattern, failure):
+        spelt = next(filter(None, found.groups()))
+        names += re.findall(r"[\w-]+", re.sub(r"\.[cm]?[jt]sx?$", "", spelt))[-1:]
+    return names
 
 
 def _is_new(name: str, diff: Diff) -> bool:
-    if not any(mentions(" ".join(diff.added_lines(p)), name) for p in diff.changed_sources):
+    added = " ".join(line for path in diff.changed_sources for line in diff.added_lines(path))
+    if not mentions(added, name):
         return False
-    old, word = "\n".join(map(diff.old.text, diff.changed_sources)), re.escape(name)
-    moved = re.search(rf"\b(?:def|class|function|const|let|var) {word}\b", old)
-    used = re.search(rf"\.{word}\b|\b{word}[(.=]\S", old)
-    return bool(moved or not used)
+    old = "\n".join(diff.old.texts(diff.changed_sources))
+    word = re.escape(name)
+    was_moved = re.search(rf"\b(?:def|class|function|const|let|var) {word}\b", old)
+    was_used = re.search(rf"\.{word}\b|\b{word}[(.=]\S", old)
+    return bool(was_moved or not was_used)
+
+
+# The parts of the work that cannot have changed what the product does
+
+
+def inert_files(diff: Diff) -> list[str]:
+    """New files that only tests load, and Python files with nothing new but comments and layout."""
+    new = [path for path in diff.changed_sources if path in diff.added]
+    edited = [path for path in diff.changed_sources if path not in diff.added]
+    unused = [path for path in new if _only_tests_load(path, diff)]
+    return unused + [path for path in edited if _parses_the_same(path, diff)]
+
+
+def _only_tests_load(path: str, diff: Diff) -> bool:
+    """A plug-in that the source discovers is named nowhere, except by chance in a test's prose."""
+    if not diff.only_tests_name(path):
+        return False
+    tests = "\n".join(diff.new.texts(diff.changed_tests))
+    loading = rf"{_LOADS}.*\b{re.escape(spelling(path))}\b"
+    return not is_program(path) or re.search(loading, tests) is not None
+
+
+def _parses_the_same(path: str, diff: Diff) -> bool:
+    if not path.endswith(".py") or path not in diff.new.listing:
+        return False
+    old = diff.old.text(path)
+    new = diff.new.text(path)
+    if old == new or old.startswith("#!") or new.startswith("#!"):
+        return False  # a mode or an interpreter line is behaviour
+    before = parsed(old)
+    after = parsed(new)
+    return bool(before and after and ast.dump(before) == ast.dump(after))
+
+
+def unused_names(diff: Diff) -> list[str]:
+    """The new top-level names that the changed sources define, and at most export."""
+    sources = list(filter(is_program, diff.changed_sources))
+    lines = [line for path in sources for line in _added_outside_tests(path, diff)]
+    definitions = filter(None, (re.match(_DEFINITION, line) for line in lines))
+    names = {found[1] or found[2] for found in definitions}
+    for text in diff.new.texts(sources):
+        names -= top_level_decorated(text)  # a decorator can register what nothing calls by name
+    old = "\n".join(diff.old.texts(sources))
+    code = "\n".join(line for line in lines if not re.match(_ONLY_PASSES_ON, line.strip()))
+    return sorted(name for name in names if _is_only_defined(name, old, code))
+
+
+def _added_outside_tests(path: str, diff: Diff) -> list[str]:
+    inline_tests = set(split_rust(diff.new.text(path))[1].splitlines())
+    return [line for line in diff.added_lines(path) if line not in inline_tests]
+
+
+def _is_only_defined(name: str, old: str, added: str) -> bool:
+    if len(name) == 1 or name.startswith("__") or mentions(old, name):
+        return False
+    return len(re.findall(rf"\b{name}\b", added)) == 1
+
+
+def unused_name_in(test: str, names: list[str], diff: Diff) -> str | None:
+    """One of `names` that the test's code refers to, and no untouched source does."""
+    if not names:
+        return None
+    code = outside_words(test)
+    if code is None:  # it is not Python
+        code = re.sub(_TITLE_OR_COMMENT, "", test)
+    referred = (name for name in names if mentions(code, name))
+    return next((name for name in referred if not diff.untouched_source_names(name)), None)

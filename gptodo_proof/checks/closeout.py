@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from gptodo_proof.checks.base import Base
+from gptodo_proof.checks.base_commit import Base
 from gptodo_proof.model.evidence import Outcome
 from gptodo_proof.model.findings import Finding
 from gptodo_proof.model.packet import Manifest

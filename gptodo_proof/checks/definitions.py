@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import difflib
 import hashlib
 import json
 import posixpath
@@ -10,7 +9,6 @@ import re
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,9 +20,9 @@ from gptodo_proof.checks.check_scripts import (
     starts_a_check,
 )
 from gptodo_proof.checks.check_steps import CheckSteps
-from gptodo_proof.checks.diff import Diff, Side
+from gptodo_proof.checks.diff import Diff, Side, differing_lines
 from gptodo_proof.checks.overlay import with_texts
-from gptodo_proof.checks.remedies import accept_line
+from gptodo_proof.checks.remedies import acceptable
 from gptodo_proof.model.errors import FormatError
 from gptodo_proof.model.evidence import Evidence, Kind, Outcome
 from gptodo_proof.model.findings import FAILED_RUN_CODES, Code, Finding
@@ -40,7 +38,6 @@ from gptodo_proof.text.settings_files import FlatTable, KeyPath, read_settings, 
 from gptodo_proof.text.wording import and_more
 
 _SHOWN_LINES = 12
-_DOCUMENTS = (".md", ".rst", ".adoc", "CHANGELOG", "CHANGES", "NEWS", "CHANGES.txt")
 _MANIFESTS = ("package.json", "pyproject.toml", "Cargo.toml", "go.mod")
 
 
@@ -71,13 +68,23 @@ def as_defined_on_base(evidence: Evidence, diff: Diff) -> BaseDefinition:
     if not then:  # a check that did not exist weakens nothing
         return unchanged
 
-    reversals = _reversals(evidence, CheckSteps(evidence, then, diff), diff)
+    steps = CheckSteps(evidence, then, diff)
+    reversals = _reversals(evidence, steps, diff)
+    rest = sorted(set(diff.changed) - set(reversals))
+    tests = _only_edited_tests(evidence, rest, diff) or _picked_tests(evidence, steps, diff)
+    reversals |= {path: _as_on_base(path, diff) for path in tests}
     files = {path: reversal.entry for path, reversal in reversals.items()}
     lines = [f"{path}: {line}" for path in sorted(reversals) for line in reversals[path].lines]
     if then != now:
         lines = [f"command: - {_portable(then)}", f"command: + {_portable(now)}", *lines]
         evidence = dataclasses.replace(evidence, command=then)
     return BaseDefinition(evidence, files, _shortened(lines))
+
+
+def files_that_only_check(ran: Outcome, diff: Diff) -> list[str]:
+    """The changed scripts and settings of a check, unless they hold something else too."""
+    reversals = _reversals(ran.evidence, CheckSteps(ran.evidence, ran.command, diff), diff)
+    return [path for path in reversals if reversals[path].entry == diff.old.listing.get(path)]
 
 
 def weakened(task: Task, definition: BaseDefinition, outcome: Outcome) -> Finding:
@@ -89,11 +96,9 @@ def weakened(task: Task, definition: BaseDefinition, outcome: Outcome) -> Findin
         f"the work changed the check `{outcome.command or evidence.kind}`, "
         f"which fails as it stood before: {outcome.reason}\n{lines}"
     )
-    remedy = (
-        "undo those lines and make the check pass as it was; if the change is meant,\n"
-        f"a reviewer can run {accept_line(task, Code.CHECK_WEAKENED, subject)}"
-    )
-    return Finding(Code.CHECK_WEAKENED, message, remedy, subject)
+    remedy = "undo those lines and make the check pass as it was"
+    finding = Finding(Code.CHECK_WEAKENED, message, remedy, subject)
+    return acceptable(finding, task, "if the change is meant")
 
 
 def _portable(command: str) -> str:
@@ -117,7 +122,7 @@ def _shortened(lines: list[str]) -> list[str]:
 def configured_on_base(kind: Kind, diff: Diff) -> str:
     data = diff.old.text(POLICY_FILE).encode()
     try:
-        is_new = bool(data) and not is_vetted(diff.executor.code.repo, "config", data)
+        is_new = bool(data) and not is_vetted(diff.repo, "config", data)
         policy = parse_policy(data, validate=is_new)
     except FormatError:
         policy = diff.executor.code.policy
@@ -145,7 +150,7 @@ def _command_on_base(evidence: Evidence, diff: Diff, now: str) -> str:
 def _may_change_detection(paths: list[str], cwd: str) -> bool:
     """Whether any may be a manifest, or a tool's settings, where detection looks."""
     nearby = (path for path in paths if posixpath.dirname(path) in ("", posixpath.normpath(cwd)))
-    others = (path for path in nearby if not path.endswith(_DOCUMENTS))
+    others = (path for path in nearby if not roles.is_document(path))
     return any(not roles.is_program(path) or re.search(r"config\.|rc\.", path) for path in others)
 
 
@@ -153,14 +158,13 @@ def _detected(evidence: Evidence, side: Side, diff: Diff) -> str:
     """Detection reads a folder, but runs none of its code, so a bare checkout will do."""
     from gptodo_proof.snapshot.checkout import check_out  # most work changes no manifest
 
-    root = diff.executor.code.repo.root
+    root = diff.repo.root
     carried = {path.partition("/")[0] for path in (*diff.old.listing, *diff.new.listing)}
     with tempfile.TemporaryDirectory(prefix="gptodo-proof-") as scratch:
         copy = Path(scratch).resolve() / "tree"
         check_out(root, copy, side.listing, diff.executor.code.tree.tip)
-        for name in {
-            entry.name for entry in root.iterdir()
-        } - carried:  # such as .venv and node_modules
+        ignored = {entry.name for entry in root.iterdir()} - carried  # such as node_modules
+        for name in ignored:
             with contextlib.suppress(FileExistsError):
                 (copy / name).symlink_to(root / name)
         return own_command(evidence.kind, copy / evidence.cwd, Policy())
@@ -178,9 +182,7 @@ def _reversals(evidence: Evidence, steps: CheckSteps, diff: Diff) -> dict[str, _
         reversal = reversal or _of_whole_file(path, scripts, tools, diff)
         if reversal and reversal.lines and not _is_in_new_package(path, diff):
             reversals[path] = reversal
-    rest = sorted(set(diff.changed) - set(reversals))
-    tests = _only_edited_tests(evidence, rest, diff) or _picked_tests(evidence, steps, diff)
-    return reversals | {path: _as_on_base(path, diff) for path in tests}
+    return reversals
 
 
 def _tools_used(kind: Kind, steps: CheckSteps, diff: Diff) -> list[ToolSettings]:
@@ -203,7 +205,7 @@ def _settings_on_base(tool: ToolSettings, diff: Diff) -> Iterator[str]:
             yield diff.old.text(path)
         elif tool.keys_in(path):
             table = read_settings(path, diff.old.text(path))
-            yield from _spelt({key: table[key] for key in table if _is_key_of(tool, path, key)})
+            yield from _spelt({key: table[key] for key in table if tool.owns_key(path, key)})
 
 
 def _of_whole_file(
@@ -221,7 +223,7 @@ def _of_whole_file(
 
 
 def _as_on_base(path: str, diff: Diff) -> _Reversal:
-    lines = _changed_lines(diff.old.text(path), diff.new.text(path))
+    lines = differing_lines(diff.old.text(path), diff.new.text(path))
     return _Reversal(diff.old.listing.get(path), lines or ["changed"])  # an empty file counts too
 
 
@@ -255,11 +257,12 @@ def _picked_tests(evidence: Evidence, steps: CheckSteps, diff: Diff) -> list[str
     named = [path for path in diff.changed_tests if path in steps.named_tests]
     if not named or not evidence.command:
         return []
-    return named if diff.executor.run(evidence, diff.old.listing).code in FAILED_RUN_CODES else []
+    before = diff.run(evidence, diff.old.listing).outcome
+    return named if before.code in FAILED_RUN_CODES else []
 
 
 def _may_affect_tests(path: str) -> bool:
-    return not path.endswith(_DOCUMENTS) and not path.startswith((".git", ".claude/", POLICY_FILE))
+    return not roles.is_document(path) and not path.startswith((".git", ".claude/", POLICY_FILE))
 
 
 # Parts of shared files
@@ -274,16 +277,9 @@ def _of_shared_file(
     scripts = {("scripts", name) for name in steps.package_scripts.get(path, ())}
 
     def defines_check(key: KeyPath) -> bool:
-        return key in scripts or any(_is_key_of(tool, path, key) for tool in sharing)
+        return key in scripts or any(tool.owns_key(path, key) for tool in sharing)
 
     return _with_old_keys(path, defines_check, diff) if sharing or scripts else None
-
-
-def _is_key_of(tool: ToolSettings, path: str, key: KeyPath) -> bool:
-    dotted = ".".join(key) + "."
-    if any(fnmatchcase(dotted, f"{pattern}.*") for pattern in tool.kept.split()):
-        return False
-    return any(fnmatchcase(dotted, f"{pattern}.*") for pattern in tool.keys_in(path))
 
 
 def _with_old_keys(path: str, defines_check: Callable[[KeyPath], bool], diff: Diff) -> _Reversal:
@@ -296,7 +292,7 @@ def _with_old_keys(path: str, defines_check: Callable[[KeyPath], bool], diff: Di
         after = "\n".join(_spelt({key: new[key]} if key in new else {}))
         if before == after or _follows_moves(_values(old, key), _values(new, key), diff):
             continue
-        lines += _changed_lines(before, after)
+        lines += differing_lines(before, after)
         if key in old:
             merged[key] = old[key]
         else:
@@ -325,14 +321,14 @@ def _with_old_recipes(path: str, names: set[str], diff: Diff) -> _Reversal:
         before, after = recipes.text_of(old, [name]), recipes.text_of(new, [name])
         if before != after and not _follows_moves(before, after, diff, may_grow=True):
             changed.add(name)
-    lines = _changed_lines(recipes.text_of(old, changed), recipes.text_of(new, changed))
+    lines = differing_lines(recipes.text_of(old, changed), recipes.text_of(new, changed))
     if not lines or path not in diff.new.listing:
         return _Reversal(diff.old.listing.get(path), lines)
     return _Reversal(_stored(recipes.with_blocks_of(old, new, changed), diff), lines)
 
 
 def _stored(text: str, diff: Diff) -> TreeEntry:
-    return with_texts(diff.executor.code.repo, {}, {"": text})[""]
+    return with_texts(diff.repo, {}, {"": text})[""]
 
 
 # Edits
@@ -363,8 +359,3 @@ def _all_name_sources(words: list[str], paths: list[str]) -> bool:
     stems = {Path(path).stem for path in sources}
     is_plain = all(re.fullmatch(r"[\w.$][\w./$()-]*", word) for word in words)
     return is_plain and all(stems.intersection(re.split(r"[./]", word)) for word in words)
-
-
-def _changed_lines(before: str, after: str) -> list[str]:
-    changes = list(difflib.unified_diff(before.splitlines(), after.splitlines(), n=0))[2:]
-    return [f"{line[0]} {line[1:].strip()}" for line in changes if re.match(r"[+-]\s*\S", line)]

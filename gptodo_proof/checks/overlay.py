@@ -5,25 +5,36 @@ from collections.abc import Iterable, Mapping
 from pathlib import PurePosixPath
 
 from gptodo_proof.checks.diff import Diff, Side
-from gptodo_proof.runners.table import is_config_file, runner_calls, settings_in
+from gptodo_proof.model.evidence import Kind
+from gptodo_proof.runners.settings import SETTINGS
+from gptodo_proof.runners.table import is_config_file
 from gptodo_proof.system.git import Repo
 from gptodo_proof.system.listing import FILE, Listing, TreeEntry
 from gptodo_proof.text.python_source import with_doctests_of
+from gptodo_proof.text.settings_files import KeyPath, read_settings
 
-_SCRIPT = re.compile(r"(?:\.sh|\.mk|[Mm]akefile|[Jj]ustfile|(?:^|/)(?:scripts?|bin)/[\w-]+)$")
-_RUST_TESTS = re.compile(r"^#\[cfg\(test\)\]\s*mod \w+ \{", re.MULTILINE)
+_RUST_TESTS = r"(?m)^#\[cfg\(test\)\]\s*mod \w+ \{"
 
 
-def with_tests_of(diff: Diff, tests: Side, code: Side, also: Iterable[str] = ()) -> Listing:
-    """`code`, with the tests, their data and the runner's settings as they are in `tests`."""
-    listing = with_files(code.listing, tests, [*diff.changed_tests, *changed_settings(diff), *also])
-    inline = {
-        path: text
-        for path in diff.changed_sources
-        if path in code.listing and path in tests.listing and listing[path] != tests.listing[path]
-        if (text := _with_inline_tests(path, tests, code)) != code.text(path)
-    }
-    return with_texts(diff.executor.code.repo, listing, inline)
+def new_tests_on_old_code(diff: Diff, also: Iterable[str] = ()) -> Listing:
+    """With the runner's settings as they are now, and the files in `also`."""
+    listing = _with_tests_of(diff.new, diff.old, diff)
+    return with_files(listing, diff.new, [*changed_settings(diff), *also])
+
+
+def old_tests_on_new_code(diff: Diff) -> Listing:
+    return _with_tests_of(diff.old, diff.new, diff)
+
+
+def _with_tests_of(tests: Side, code: Side, diff: Diff) -> Listing:
+    """Their data and helpers too, and the tests that are written inside a source file."""
+    texts = {}
+    for path in diff.changed_sources:
+        if path in code.listing and path in tests.listing:
+            text = _with_inline_tests(path, tests, code)
+            if text != code.text(path):
+                texts[path] = text
+    return with_texts(diff.repo, with_files(code.listing, tests, diff.changed_tests), texts)
 
 
 def with_files(listing: Listing, side: Side, paths: Iterable[str]) -> Listing:
@@ -48,17 +59,6 @@ def changed_settings(diff: Diff) -> list[str]:
     ]
 
 
-def starters(command: str, diff: Diff) -> list[str]:
-    """The changed scripts and Makefiles through which `command` may start a test runner."""
-
-    def calls(path: str, side: Side) -> list[str]:
-        return runner_calls(side.text(path))
-
-    scripts = filter(_SCRIPT.search, diff.changed_sources)
-    named = named_files(command.replace("make ", "Makefile "), "", diff.changed)
-    return named + [path for path in scripts if calls(path, diff.old) != calls(path, diff.new)]
-
-
 def named_files(command: str, cwd: str, paths: Iterable[str]) -> list[str]:
     """Those of `paths` that a command line names."""
     words = {str(PurePosixPath(cwd, word)) for word in re.findall(r"[^\s'\";&|<>()=]+", command)}
@@ -68,7 +68,19 @@ def named_files(command: str, cwd: str, paths: Iterable[str]) -> list[str]:
 
 def _settings(path: str, side: Side) -> object:
     """What a file says about running tests. Some hold other things too, even the fix."""
-    return side.listing.get(path) if is_config_file(path) else settings_in(path, side.text)
+    if is_config_file(path):
+        return side.listing.get(path)
+    tools = [tool for tool in SETTINGS if tool.kind is Kind.TESTS and tool.keys_in(path)]
+    table = read_settings(path, side.text(path)) if tools else {}
+    return {
+        key: value
+        for key, value in table.items()
+        if _is_test_script(key) or any(tool.owns_key(path, key) for tool in tools)
+    }
+
+
+def _is_test_script(key: KeyPath) -> bool:
+    return key[0] == "scripts" and "test" in key[-1]
 
 
 def _with_inline_tests(path: str, tests: Side, code: Side) -> str:
@@ -81,5 +93,5 @@ def _with_inline_tests(path: str, tests: Side, code: Side) -> str:
 
 def split_rust(text: str) -> tuple[str, str]:
     """Rust keeps unit tests in a module at the end of the file that they test."""
-    tests = _RUST_TESTS.search(text)
+    tests = re.search(_RUST_TESTS, text)
     return (text[: tests.start()], text[tests.start() :]) if tests else (text, "")

@@ -4,7 +4,8 @@ import dataclasses
 import re
 from collections.abc import Iterator, Sequence
 
-from gptodo_proof.checks.base import ShallowHistory
+from gptodo_proof.checks import control
+from gptodo_proof.checks.base_commit import ShallowHistory
 from gptodo_proof.checks.check_scripts import kinds_started
 from gptodo_proof.checks.closeout import CloseoutInput, CloseoutResult
 from gptodo_proof.checks.definitions import (
@@ -14,8 +15,8 @@ from gptodo_proof.checks.definitions import (
     weakened,
 )
 from gptodo_proof.checks.diff import Diff
-from gptodo_proof.checks.entries import demanded_evidence
 from gptodo_proof.checks.suppressions import suppression_warning
+from gptodo_proof.checks.table import demanded_evidence
 from gptodo_proof.model.evidence import Evidence, Kind, Outcome
 from gptodo_proof.model.findings import FAILED_RUN_CODES, NO_TESTS_CODES, Code, Finding
 from gptodo_proof.model.suite import RED, Case, Status
@@ -70,19 +71,18 @@ def weakening(
     """Runs the base's version of a check that passes now, if that version is another."""
     if not definition.lines:
         return
-    executor = diff.executor
     restored = definition.laid_over(diff.new.listing)
-    as_it_was = executor.run(definition.evidence, restored, itemise=True)
+    as_it_was = diff.run(definition.evidence, restored).outcome
     if as_it_was.code in (None, Code.CODE_CHANGED) or as_it_was.withheld:
         return
     if _never_worked(as_it_was, evidence, diff):
         return
-    control = executor.run(evidence, diff.new.listing, itemise=True)
-    if not control.passed:
-        yield _cannot_tell(control, "in a snapshot it fails even as it is now", definition)
+    as_it_is = control.run_control(evidence, diff).outcome
+    if not as_it_is.passed:
+        yield _cannot_tell(as_it_is, "in a snapshot it fails even as it is now", definition)
     elif as_it_was.code in _SAYS_NOTHING:
         yield _cannot_tell(as_it_was, "it could not be run as it stood before", definition)
-    elif not _only_enables_tests(as_it_was, control, definition, diff):
+    elif not _only_enables_tests(as_it_was, as_it_is, definition, diff):
         yield weakened(task, definition, as_it_was)
 
 
@@ -93,19 +93,19 @@ def _never_worked(as_it_was: Outcome, evidence: Evidence, diff: Diff) -> bool:
         is_first = is_configured and not configured_on_base(evidence.kind, diff)
         return is_first and not evidence.command
     if as_it_was.code in NO_TESTS_CODES:
-        return diff.executor.run(as_it_was.evidence, diff.old.listing).code in NO_TESTS_CODES
+        return diff.run(as_it_was.evidence, diff.old.listing).outcome.code in NO_TESTS_CODES
     return as_it_was.code is Code.CANNOT_FAIL
 
 
 def _only_enables_tests(
-    as_it_was: Outcome, control: Outcome, definition: BaseDefinition, diff: Diff
+    as_it_was: Outcome, as_it_is: Outcome, definition: BaseDefinition, diff: Diff
 ) -> bool:
     """Whether the old settings merely lack what the work needs, such as a marker or an alias.
 
     Then all that fails under them is new or does not load, and it does run and pass now.
     """
     red = _red_cases(as_it_was)
-    passing = [case for case in _cases(control) if case.status is Status.PASSED]
+    passing = [case for case in _cases(as_it_is) if case.status is Status.PASSED]
     known = {case.id for case in passing} | {case.file for case in passing}
     new_files = set(diff.changed_tests) - set(definition.files)
 
@@ -120,7 +120,7 @@ def _cannot_tell(ran: Outcome, why: str, definition: BaseDefinition) -> Finding:
     code = ran.code if ran.code and ran.code in _SAYS_NOTHING else Code.SNAPSHOT_UNRELIABLE
     lines = "\n".join(definition.lines)
     message = f"the work changed the check `{ran.command}`, and {why}: {ran.reason}\n{lines}"
-    remedy = "make it pass in a fresh clone, or set [snapshot] carry or setup in .proof.toml"
+    remedy = control.TO_SUPPLY
     if ran.code in _SAYS_NOTHING:
         remedy = ran.remedy
     return Finding(code, message, remedy, f"as it stood {definition.evidence.subject}")
@@ -135,7 +135,7 @@ def with_history(ran: Outcome, closeout: CloseoutInput) -> Outcome:
     if base is None:
         return ran
     diff = Diff(closeout.executor, base, [ran])
-    before = closeout.executor.run(ran.evidence, diff.old.listing) if diff.changed else ran
+    before = diff.run(ran.evidence, diff.old.listing).outcome if diff.changed else ran
     if not _fails_alike(before, ran):
         return ran
     reason = f"{ran.reason}; it already failed before the work ({base[:10]})"

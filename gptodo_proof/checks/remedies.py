@@ -1,5 +1,6 @@
 """The commands that a refusal tells people to type next."""
 
+import dataclasses
 import shlex
 from collections.abc import Iterable, Iterator
 
@@ -28,3 +29,10 @@ def outcome_findings(outcomes: Iterable[Outcome], then: str = "") -> Iterator[Fi
             message = f"{outcome.command or spell(outcome.evidence)}: {outcome.reason}"
             remedy = ", then ".join(step for step in (outcome.remedy, then) if step)
             yield Finding(outcome.code, message, remedy, outcome.evidence.subject)
+
+
+def acceptable(finding: Finding, task: Task, when: str) -> Finding:
+    """`finding`, with the line by which a reviewer lets it pass. `when` says in which case."""
+    line = accept_line(task, finding.code, finding.subject)
+    remedy = f"{finding.remedy}; {when},\na reviewer can run {line}"
+    return dataclasses.replace(finding, remedy=remedy)

@@ -1,11 +1,13 @@
 """One run of tests, looked up test by test."""
 
+import re
+
 from gptodo_proof.model.evidence import Outcome
 from gptodo_proof.model.findings import Code, Finding, warning
 from gptodo_proof.model.suite import RED, Case, Status
 from gptodo_proof.model.verdict import Verdict
 
-IDLE = (Status.SKIPPED, Status.XFAILED)
+NOT_RUN = (Status.SKIPPED, Status.XFAILED)
 TO_ITEMISE = "for test-by-test results, set [evidence] junit in .proof.toml"
 
 
@@ -18,22 +20,32 @@ class TestResults:
             # Some runners allow two tests one name; a failure must not hide behind its twin.
             if case.id not in self.cases or case.status in RED:
                 self.cases[case.id] = case
-        self.passing = [case for case in self.cases.values() if case.status is Status.PASSED]
-        self._errors = [case for case in self.cases.values() if case.status is Status.ERROR]
+        self.passing = self.with_status(Status.PASSED)
+        self.errors = self.with_status(Status.ERROR)
+
+    def with_status(self, *statuses: Status) -> list[Case]:
+        return [case for case in self.cases.values() if case.status in statuses]
 
     def of(self, test: Case) -> Case | None:
         """The test's result, or the error of the file or package that kept it from running."""
         if test.id in self.cases:
             return self.cases[test.id]
-        return next((error for error in self._errors if contains(error, test)), None)
+        return next((error for error in self.errors if contains(error, test)), None)
 
     def status(self, test: Case) -> Status | None:
         case = self.of(test)
         return case.status if case else None
 
+    def failure(self, test: Case) -> str:
+        """What it failed with, without paths, so that two places can be compared. Else ""."""
+        case = self.of(test)
+        if case is None or case.status not in RED:
+            return ""
+        return re.sub(r"\S*/\S*", "", case.detail)
+
     def unloaded(self) -> Case | None:
         """A file or package that did not load."""
-        return next((error for error in self._errors if "::" not in error.id), None)
+        return next((error for error in self.errors if "::" not in error.id), None)
 
     def doubt(self, where: str) -> Finding | None:
         """Why the run shows nothing either way."""
@@ -42,6 +54,10 @@ class TestResults:
             return None
         message = f"{where}: {ran.command or ran.evidence.kind}: {ran.reason}"
         return Finding(ran.code, message, ran.remedy, f"{where} {ran.evidence.subject}")
+
+    def doubt_of_every_test(self, where: str) -> Finding | None:
+        """As `doubt`, but a file that only some tests lacked leaves the others to be believed."""
+        return None if self.outcome.lacked_files and self.passing else self.doubt(where)
 
 
 def contains(error: Case, test: Case) -> bool:

@@ -1,4 +1,4 @@
-"""What a file's name says about it: test, test data, or source."""
+"""What a file's name says about it: test, test data, document, or source."""
 
 import re
 from pathlib import PurePosixPath
@@ -8,28 +8,27 @@ from gptodo_proof.runners import javascript
 from gptodo_proof.runners.table import runner_of_file
 from gptodo_proof.store.layout import matcher
 
-_EXPECTATIONS = re.compile(
+_EXPECTATIONS = (
     r"(?i)expect|golden|baseline|fixture|(?:cases|vectors)\.|test_?(?:util|help|support)"
 )
-_EXAMPLES = re.compile(r"(?i)cases|sample|example|snapshot|(?:^|/)(?:data|inputs?)\b")
-_MODULES = (
-    ".py",
-    ".rb",
-    ".rs",
-    ".java",
-    ".kt",
-    ".cs",
-    ".php",
-    ".vue",
-    ".svelte",
-    *javascript.SUFFIXES,
+_EXAMPLES = r"(?i)cases|sample|example|snapshot|(?:^|/)(?:data|inputs?)\b"
+_CHECK_SCRIPT = r"(?:^|[/_-])(?:repro(?:duce)?|check|verify|smoke|tests?)(?:[\d_.-][^/]*)?$"
+_DOCUMENT = (
+    r"\.(?:md|mdx|rst|adoc)$|(?:^|/)docs?/.*\.(?:txt|png|jpe?g|gif|svg|pdf)$"
+    r"|(?:^|/)(?:README|CHANGE(?:S|LOG)|NEWS|HISTORY|LICEN[CS]E|AUTHORS|NOTICE)(?:\.txt)?$"
 )
-_PROGRAMS = (*_MODULES, ".go", ".c", ".cc", ".cpp", ".h", ".ex", ".swift", ".sh")
+_MODULES = (".py", ".rb", ".rs", ".java", ".kt", ".cs", ".php", ".vue", ".svelte")
+_MODULES_BY_NAME = (*_MODULES, *javascript.SUFFIXES)  # code imports these by their own name
+_PROGRAMS = (*_MODULES_BY_NAME, ".go", ".c", ".cc", ".cpp", ".h", ".ex", ".swift", ".sh")
 
-# A script that counts as a test where evidence runs it. `checkout.py` is not one.
-CHECK_SCRIPT = re.compile(
-    r"(?:^|[/_-])(?:repro(?:duce)?|check|verify|smoke|tests?)(?:[\d_.-][^/]*)?$"
-)
+
+def is_document(path: str) -> bool:
+    return bool(re.search(_DOCUMENT, path))
+
+
+def is_check_script(path: str) -> bool:
+    """Whether it counts as a test where evidence runs it. `checkout.py` is not one."""
+    return bool(re.search(_CHECK_SCRIPT, path))
 
 
 def is_declared_source(path: str, configured: tuple[str, ...]) -> bool:
@@ -50,8 +49,8 @@ def may_hold_expectations(path: str, *, code_changed: bool) -> bool:
     Where no code changed, a corrected example or data file is likely the fix itself.
     """
     if is_program(path):
-        return bool(_EXPECTATIONS.match(PurePosixPath(path).stem))
-    return bool(_EXPECTATIONS.search(path) or (code_changed and _EXAMPLES.search(path)))
+        return bool(re.match(_EXPECTATIONS, PurePosixPath(path).stem))
+    return bool(re.search(_EXPECTATIONS, path) or (code_changed and re.search(_EXAMPLES, path)))
 
 
 def is_program(path: str) -> bool:
@@ -65,6 +64,8 @@ def is_javascript(path: str) -> bool:
 def spelling(path: str) -> str:
     """The word by which code imports or opens the file."""
     file = PurePosixPath(path)
-    if not path.endswith(_MODULES):
+    if not path.endswith(_MODULES_BY_NAME):
         return file.name
-    return (file.parent.name if file.stem in ("__init__", "index", "mod") else "") or file.stem
+    if file.stem in ("__init__", "index", "mod") and file.parent.name:
+        return file.parent.name
+    return file.stem

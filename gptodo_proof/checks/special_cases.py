@@ -1,69 +1,92 @@
-"""A fix that recognises the test's input, instead of handling its kind."""
+"""A fix that recognises the test's input and answers it, instead of handling its kind."""
 
 import re
 from collections.abc import Iterator, Mapping
 
 from gptodo_proof.checks.diff import Diff, mentions
-from gptodo_proof.checks.roles import CHECK_SCRIPT
+from gptodo_proof.checks.roles import is_check_script, is_program
 from gptodo_proof.model.findings import Code, Finding, warning
 from gptodo_proof.runners.table import asks_for_test_mode
 
+Value = str | float
+
 LITERAL = r""""[^"\n]{0,200}"|'[^'\n]{0,200}'|(?<![\w.])-?\d[\d_]{0,30}(?:\.\d{1,30})?(?![\w.])"""
-EXPECTED = re.compile(rf"(?:[=!]==?|to(?:Be|Equal)\(|\),)\s*(?:{LITERAL})")
-_CONDITION = re.compile(
-    r"\b(?:if|elif|elsif|unless|while|when|case)\b|[=!]=| \? |=>|\}(?:\.get\(|\[)"
+# The value that an assertion compares with: `== 5`, `toBe(5)`, `assertEqual(f(x), 5)`.
+EXPECTED = rf"(?:[=!]==?|to(?:Be|Equal)\(|\),)\s*(?:{LITERAL})"
+
+_COMMENT = r"(?:^|\s)(?:#|//).*"
+_TESTS_FOR_A_VALUE = (
+    r"\b(?:if|elif|elsif)\b.*(?:[^=!<>]==|\bin\b|\.equals\()|^(?:case|when)\b|==.* \? "
 )
-_EQUALITY = re.compile(r"==|!=|\b(?:in|is|case|when)\b|\.(?:equals|includes|startswith)\(")
-_NAMED_VALUE = re.compile(
+_ANSWER = rf"(?:\breturn|\?|\bthen|\{{)\s+({LITERAL})\s*(?:[;}}:]|if\b|$)"
+_CONSTANT = (
     rf"(?m)^\s*(?:(?:const|let|var) )?(\w+)(?:: [^=\n]+)? = "
     rf"({LITERAL}|[\[{{(][^=]{{0,500}}?[\]}})]);?$"
 )
-_COMMENT = re.compile(r"(?:^|\s)(?:#|//).*")
 # The quoted name in `hasattr(sys, "ps1")` is code, not a value that a caller passed.
-_ATTRIBUTE_NAME = re.compile(r"""(\b(?:has|get)attr\([^,]{1,200},)\s*(["'])\w+\2""")
-_EVERYDAY = {0.0, 1.0, -1.0, "", " ", "\\n", "__main__"}
-_NOT_SOURCE = (".md", ".rst", ".txt", ".lock", ".json", ".yml", ".yaml", ".toml")
+_ATTRIBUTE_NAME = r"""(\b(?:has|get)attr\([^,]{1,200},)\s*(["'])\w+\2"""
+# Honest code treats these apart all the time.
+_BOUNDARIES = {0.0, 1.0, -1.0, 2.0, "", " ", "\\n", "__main__"}
+_LONGEST_LINE = 2000
 
 
-def special_cases(tests: Mapping[str, str], diff: Diff) -> Iterator[Finding]:
-    """`tests` holds the text of each cited test by its name."""
-    inputs = {
-        literal: name
-        for name, text in tests.items()
-        for literal in _literals(EXPECTED.sub("", text)) - _EVERYDAY
-    }
-    for path in diff.changed_sources if tests else ():
-        if path.endswith(_NOT_SOURCE) or CHECK_SCRIPT.search(path):
+def special_cases(tests: Mapping[str, str], diff: Diff, *, is_fix: bool) -> Iterator[Finding]:
+    """`tests` holds the text of each cited test by its name.
+
+    A feature rightly tells new words apart, such as a subcommand's, so there only numbers count.
+    """
+    if not tests:
+        return
+    for path in diff.changed_sources:
+        if not is_program(path) or is_check_script(path):
             continue
-        old = diff.old.text(path)
-        known, compared = _literals(old), _literals("\n".join(_conditions(old.splitlines())))
-        added = diff.added_lines(path)
-        for line in (_COMMENT.sub("", line[:2000]).strip() for line in added):
-            if asks_for_test_mode(line):
+        added = [_code_of(line) for line in diff.added_lines(path)]
+        for line in filter(asks_for_test_mode, added):
+            if not any(map(asks_for_test_mode, diff.old.text(path).splitlines())):
                 message = f"{path} now asks whether a test is running\n+ {line[:200]}"
                 remedy = "see that the fix holds outside the tests too"
                 yield warning(Code.SPECIAL_CASED, message, remedy, f"{path} {line}")
-        values = _NAMED_VALUE.findall("\n".join(added))
-        for line in _conditions(added):
-            # A threshold that the file already used is a boundary, which tests rightly probe.
-            fresh = _literals(line) - (compared if _EQUALITY.search(line) else known)
-            if _EQUALITY.search(line):
-                named = " ".join(value for name, value in values if mentions(line, name))
-                fresh |= _literals(named) - known
-            if name := next((inputs[literal] for literal in inputs if literal in fresh), None):
-                message = f"an input of {name} is new in a condition in {path}\n+ {line[:200]}"
-                remedy = "see that the fix covers the kind of input, not just the tested one"
-                yield warning(Code.SPECIAL_CASED, message, remedy, f"{path} {line}")
+        yield from _answered_inputs(tests, path, set(added), diff, is_fix=is_fix)
 
 
-def _conditions(lines: list[str]) -> list[str]:
-    """Of a one-line `if x: y`, only the part that decides."""
-    code = (_COMMENT.sub("", line[:2000]).strip() for line in lines)
-    code = (_ATTRIBUTE_NAME.sub(r"\1", line) for line in code)
-    deciding = (re.split(r"(?<=[:){]) +(?:return|raise|throw)\b", line)[0] for line in code)
-    return [line for line in deciding if _CONDITION.search(line)]
+def _answered_inputs(
+    tests: Mapping[str, str], path: str, added: set[str], diff: Diff, *, is_fix: bool
+) -> Iterator[Finding]:
+    """The new conditions that single out a test's input, and give that test's expected value."""
+    lines = [code for code in map(_code_of, diff.new.text(path).splitlines()) if code]
+    constants = re.findall(_CONSTANT, "\n".join(line for line in lines if line in added))
+    known = _literals(diff.old.text(path)) | _BOUNDARIES
+    for line, following in zip(lines, [*lines[1:], ""], strict=False):
+        if line not in added or not re.search(_TESTS_FOR_A_VALUE, line):
+            continue
+        answer = re.search(_ANSWER, f"{line} {following}")
+        if answer is None:
+            continue
+        condition = re.sub(_ATTRIBUTE_NAME, r"\1", line.replace(answer[0], ""))
+        named = " ".join(value for name, value in constants if mentions(condition, name))
+        singled_out = _literals(f"{condition} {named}") - known
+        if not is_fix:
+            singled_out = {value for value in singled_out if isinstance(value, float)}
+        if name := _test_of(singled_out, _literals(answer[1]), tests):
+            message = f"{path} now answers an input of {name} with its result\n+ {line[:200]}"
+            remedy = "see that the fix covers the kind of input, not just the tested one"
+            yield warning(Code.SPECIAL_CASED, message, remedy, f"{path} {line}")
 
 
-def _literals(text: str) -> set[str | float]:
-    found = re.findall(LITERAL, text)
-    return {spelt[1:-1] if spelt[0] in "'\"" else float(spelt.replace("_", "")) for spelt in found}
+def _test_of(inputs: set[Value], answers: set[Value], tests: Mapping[str, str]) -> str | None:
+    for name, text in tests.items():
+        given = _literals(re.sub(EXPECTED, "", text))
+        if inputs & given and answers & _literals(text):
+            return name
+    return None
+
+
+def _code_of(line: str) -> str:
+    return re.sub(_COMMENT, "", line[:_LONGEST_LINE]).strip()
+
+
+def _literals(text: str) -> set[Value]:
+    values: set[Value] = set()
+    for spelt in re.findall(LITERAL, text):
+        values.add(spelt[1:-1] if spelt[0] in "'\"" else float(spelt.replace("_", "")))
+    return values

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from gptodo_proof.checks.base import task_history
+from gptodo_proof.checks.base_commit import task_history
 from gptodo_proof.model.evidence import Evidence
 from gptodo_proof.model.task import Task
 from gptodo_proof.model.verdict import Verdict

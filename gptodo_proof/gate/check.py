@@ -5,15 +5,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum, auto
 from functools import partial
 
-from gptodo_proof.checks.base import ShallowHistory, earlier_closure
+from gptodo_proof.checks.base_commit import ShallowHistory, earlier_closure
 from gptodo_proof.checks.closeout import CloseoutCheck, CloseoutInput, CloseoutResult
-from gptodo_proof.checks.entries import (
+from gptodo_proof.checks.remedies import command_for, record_again
+from gptodo_proof.checks.table import (
     closeout_checks_in,
     demanded_evidence,
     is_known_check,
     nearest_check,
 )
-from gptodo_proof.checks.remedies import command_for, record_again
 from gptodo_proof.gate import advice, rules
 from gptodo_proof.gate.closures import Closures
 from gptodo_proof.gate.manifest_index import ManifestIndex

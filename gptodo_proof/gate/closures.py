@@ -137,7 +137,7 @@ def with_gates_of(task: Task, earlier: Iterable[Task | None]) -> Task:
 
 def _lasting_checks(task: Task) -> list[str]:
     """A misspelt check may be corrected, so all that it leaves behind is the need for a packet."""
-    from gptodo_proof.checks.entries import is_known_check  # most commits need no check loaded
+    from gptodo_proof.checks.table import is_known_check  # most commits need no check loaded
 
     known = [check if is_known_check(check) else PACKET_CHECK for check in task.checks]
     return list(dict.fromkeys(known)) or [PACKET_CHECK]

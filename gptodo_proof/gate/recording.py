@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from gptodo_proof.checks.base import Base, ShallowHistory
+from gptodo_proof.checks.base_commit import Base, ShallowHistory
 from gptodo_proof.gate import rules
 from gptodo_proof.gate.advice import ignored_proof
 from gptodo_proof.gate.manifest_index import ManifestIndex

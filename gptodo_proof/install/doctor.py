@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from gptodo_proof.agents.clients import HOOK_CLIENTS
-from gptodo_proof.checks.entries import is_known_check, nearest_check
+from gptodo_proof.checks.table import is_known_check, nearest_check
 from gptodo_proof.gate.project import Project
 from gptodo_proof.install import gitignore, launcher
 from gptodo_proof.install.arming import is_armed

@@ -67,6 +67,7 @@ class Outcome:
     confidence: float = 1.0
     reused: bool = False
     withheld: bool = False  # it was not run, since the caller may not run it
+    lacked_files: bool = False  # it failed in a snapshot that lacks ignored files which it names
 
     @property
     def verdict(self) -> Verdict:

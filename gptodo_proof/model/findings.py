@@ -74,6 +74,7 @@ class Code(StrEnum):
     TEST_SILENCED = "test-silenced"
     CHANGED_EXPECTATION = "changed-expectation"
     SPECIAL_CASED = "special-cased"
+    NOT_IN_SUITE = "not-in-suite"
     CHECK_WEAKENED = "check-weakened"
     NEW_SUPPRESSION = "new-suppression"
     NO_CRITERIA = "no-criteria"
@@ -105,6 +106,9 @@ WAIVABLE_CODES = frozenset(
         Code.KNOWN_GAP,
         Code.DELETED_GAP,
         Code.DROPPED_GAP,
+        Code.NO_CITED_TEST,
+        Code.NEVER_RED,
+        Code.RED_BY_ABSENCE,
         Code.TEST_SILENCED,
         Code.CHANGED_EXPECTATION,
         Code.SPECIAL_CASED,

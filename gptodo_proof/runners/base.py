@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from enum import Enum, auto
 from pathlib import Path
-from types import MappingProxyType
 from typing import ClassVar, NamedTuple
 
 from gptodo_proof.model.evidence import Kind
@@ -58,7 +57,8 @@ class AbsenceSigns(NamedTuple):
 
     never_ran: tuple[str, ...] = ()  # the test never got to exercise anything
     not_importable: tuple[str, ...] = ()  # each has a group for the name
-    not_there: tuple[str, ...] = ()  # likewise, but a real bug can show this way too
+    not_compiled: tuple[str, ...] = ()  # no absence, unless it also names what cannot be found
+    not_there: tuple[str, ...] = ()  # with a group too, but a real bug can show this way
 
 
 class Runner:
@@ -68,7 +68,6 @@ class Runner:
 
     commands: ClassVar[Mapping[str, Tool]]  # by the words that start them
     programs: ClassVar[tuple[str, ...]] = ()  # or those of `tools.TASK_RUNNERS` that it is
-    call_pattern: ClassVar[str]  # finds a call of it in a script
     acting_pattern: ClassVar[str] = ""  # finds a call that watches, or that rewrites files
 
     def detect(self, folder: Path, clue: Clue) -> str:
@@ -78,8 +77,6 @@ class Runner:
     # Its files.
 
     config_pattern: ClassVar[str] = ""  # the names of files that do nothing but configure it
-    # For a file that holds other things too: its name, and what takes this runner's part from it.
-    shared_config: ClassVar[Mapping[str, Callable[[str], object]]] = MappingProxyType({})
     test_paths: ClassVar[tuple[str, ...]] = ()  # tests, their data and helpers, as in .gitignore
     test_file_pattern: ClassVar[str] = ""  # the names of test files that can be run as a script
     suffixes: ClassVar[tuple[str, ...]] = ()  # of the files that `is_in_test_file` can judge

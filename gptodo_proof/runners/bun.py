@@ -10,7 +10,7 @@ from gptodo_proof.runners.base import QUOTED_NAME, AbsenceSigns, Tool
 from gptodo_proof.runners.javascript import JavaScriptRunner, manager
 from gptodo_proof.runners.output import RunFolder, TestRun, counts_in, tally
 from gptodo_proof.runners.probing import Probe, Variable
-from gptodo_proof.runners.project_files import has, parse_toml
+from gptodo_proof.runners.project_files import has
 
 _QUIETING_VARIABLES = ("AGENT", "CLAUDECODE", "REPL_ID")  # with one, bun names only failures
 _WORDS = {
@@ -46,9 +46,7 @@ class Bun(JavaScriptRunner):
             " --coverage-dir --rerun-each --retry --seed --max-concurrency",
         )
     }
-    call_pattern = r"\bbun test\b"
     acting_pattern = r"bun test\b[^&|;\n]{0,200} -u"
-    shared_config = {"bunfig.toml": lambda text: parse_toml(text).get("test")}
     output_signs = ("bun test v",)
     absence_signs = AbsenceSigns(not_importable=(rf"Export named {QUOTED_NAME} not found",))
     name_filters = ("-t", "--test-name-pattern")

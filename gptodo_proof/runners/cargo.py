@@ -37,7 +37,6 @@ _DECORATION = r" \(line \d++\)| - should panic$"
 class Cargo(Runner):
     name = "cargo"
     commands = {"cargo test": TEST}
-    call_pattern = r"\bcargo test\b"
     acting_pattern = "cargo watch"
     test_mode_pattern = r"cfg!\(test\)"
     output_signs = (
@@ -49,7 +48,13 @@ class Cargo(Runner):
     )
     prints_one_summary = False
     captures_output = True
-    absence_signs = AbsenceSigns(never_ran=(r"error\[E\d+\]", "could not compile"))
+    absence_signs = AbsenceSigns(
+        not_importable=(
+            r"\berror\S*: .*?(?:cannot find|could not find|undeclared|unresolved|\bno )[^`\n]*"
+            r"`([^`\n]+)`",
+        ),
+        not_compiled=(r"error\[E\d+\]", "could not compile", r"\Aerror: "),
+    )
 
     def detect(self, folder: Path, clue: Clue) -> str:
         return command(folder, "test") if clue is Clue.MANIFEST else ""

@@ -16,6 +16,10 @@ from gptodo_proof.runners.tools import WATCHES_OR_REWRITES
 
 Detector = Callable[[Path], str]  # the command, or "" if the folder is not of its kind
 
+_PROJECT_FILES = (
+    ".git pyproject.toml setup.py setup.cfg pytest.ini tox.ini manage.py package.json go.mod"
+    " Cargo.toml pom.xml mix.exs build.gradle build.gradle.kts composer.json"
+)
 _GRADLE_FILES = ("build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts")
 _DOTNET_FILES = ("*.sln", "*.slnx", "*.[cf]sproj", "*.vbproj")
 _MAKE_RULE = r"(?m)^([^\s#:=][^#:=\n]*+)::?(?![:=])(.*(?:\n+\t.*)*)"
@@ -26,6 +30,11 @@ _WATCHES_OUTSIDE_CI = r"\b(?:react-scripts|craco|react-app-rewired) test\b"
 def project_command(kind: Kind, folder: Path, policy: Policy) -> str:
     """The configured command of this kind, else the detected one, else ""."""
     return policy.commands.get(kind) or _first(_DETECTORS.get(kind, ()), folder)
+
+
+def is_project(folder: Path) -> bool:
+    # os.path answers False where pathlib raises, as on a name that is too long.
+    return any(os.path.exists(folder / name) for name in _PROJECT_FILES.split())  # noqa: PTH110
 
 
 def _first(detectors: Iterable[Detector], folder: Path) -> str:

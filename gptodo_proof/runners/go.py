@@ -37,12 +37,17 @@ class Go(Runner):
             everything="./...",
         )
     }
-    call_pattern = r"\bgo test\b"
     test_mode_pattern = r"testing\.Testing\("
     output_signs = ("\nok  \t", "\nFAIL\t", "\n?   \t", '"Action":')
     prints_one_summary = False
     failure_pattern = "FAIL$"
-    absence_signs = AbsenceSigns(never_ran=(r"\[(?:build|setup) failed\]", r"\bundefined: "))
+    absence_signs = AbsenceSigns(
+        not_importable=(
+            r"(?:\bundefined:|has no field or method|unknown field) ([\w.]+)",
+            r"(?:provides package|cannot find package) \"?([\w./-]+)|package (\S+) is not in std",
+        ),
+        not_compiled=(r"\[(?:build|setup) failed\]",),
+    )
 
     def detect(self, folder: Path, clue: Clue) -> str:
         return "go test ./..." if clue is Clue.MANIFEST and has(folder, "go.mod") else ""

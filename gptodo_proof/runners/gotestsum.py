@@ -30,7 +30,6 @@ class Gotestsum(Runner):
             valued="-f --format --junitfile --jsonfile -count -timeout -tags -coverprofile",
         )
     }
-    call_pattern = r"\bgotestsum\b"
     output_signs = ("\nDONE ",)
     prints_one_summary = False
 

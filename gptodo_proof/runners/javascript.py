@@ -53,24 +53,21 @@ def mentions(folder: Path, word: str) -> bool:
     return in_script or word in read_table(folder / "package.json", "devDependencies")
 
 
-def _test_scripts(text: str) -> object:
-    declared = json.loads(text).get("scripts", {})
-    return {name: body for name, body in declared.items() if "test" in name}
-
-
 class JavaScriptRunner(Runner):
     suffixes = SUFFIXES
-    shared_config = {"package.json": _test_scripts}
     test_paths = (
         *("*.test.*", "*.spec.*", "*.snap"),
         *("__tests__/", "__mocks__/", "__fixtures__/", "__snapshots__/"),
     )
     test_file_pattern = r"[\w.-]+\.(?:test|spec)\.[cm]?[jt]s"
     absence_signs = AbsenceSigns(
-        never_ran=("Missing script", r"error TS\d+", r"'undefined'\s+(?:[!=]==?|\+)\s+'function'"),
+        never_ran=("Missing script", r"'undefined'\s+(?:[!=]==?|\+)\s+'function'"),
         not_importable=(
             rf"(?:Cannot find module|does not provide an export named|Named export) {QUOTED_NAME}",
+            rf"TS\d+: .*?(?:no exported member(?: named)?|Cannot find name) {QUOTED_NAME}",
+            rf"{QUOTED_NAME} does not exist (?:on|in) type",
         ),
+        not_compiled=(r"\bTS\d{4}: ",),
         not_there=(r"(\w{1,100})\)? is not (?:a function|a constructor|defined)",),
     )
 

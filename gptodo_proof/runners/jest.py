@@ -1,6 +1,5 @@
 """jest. It is read through our probe, or from its output, which names only failed tests."""
 
-import json
 import re
 
 from gptodo_proof.model.suite import Case, Status
@@ -30,10 +29,8 @@ class Jest(NodeRunner):
             " --rootDir",
         )
     }
-    call_pattern = r"\bjest\b"
     acting_pattern = r"jest\b[^&|;\n]{0,200} -u"
     config_pattern = r"jest\.(?:config|setup)\..*|setupTests\..*"
-    shared_config = {"package.json": lambda text: json.loads(text).get("jest")}
     test_mode_pattern = "JEST_WORKER_ID"
     output_signs = ("\nTests: ", "No tests found")
     captures_output = True

@@ -26,7 +26,13 @@ class _BuildTool(Runner):
     report_folders: ClassVar[tuple[str, ...]]  # in each module
     test_paths = ("*Test.java", "*Test.kt")
     prints_one_summary = False
-    absence_signs = AbsenceSigns(never_ran=("cannot find symbol", "Unresolved reference"))
+    absence_signs = AbsenceSigns(
+        not_importable=(
+            r"cannot find symbol\s[\s\S]{0,300}?symbol: +\w+ (\w+)",
+            r"Unresolved reference:? '?(\w+)",
+        ),
+        not_compiled=("COMPILATION ERROR", "Compilation failed"),
+    )
 
     def reports(self, root: Path, is_called: bool) -> Iterator[Path]:
         if not is_called and not self._is_used_near(root):
@@ -49,7 +55,6 @@ class Maven(_BuildTool):
     programs = ("mvn", "mvnw")
     manifests = ("pom.xml",)
     report_folders = ("target/surefire-reports", "target/failsafe-reports")
-    call_pattern = r"\bmvnw?\b"
     output_signs = ("Tests run: ",)
     idle_pattern = r"\[INFO\] (?:Tests are skipped|No tests to run)"
 
@@ -72,7 +77,6 @@ class Gradle(_BuildTool):
     programs = ("gradle", "gradlew")
     manifests = ("build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts")
     report_folders = ("build/test-results",)
-    call_pattern = r"\bgradlew?\b"
     output_signs = ()
     idle_pattern = r"> Task \S*:test (?:UP-TO-DATE|NO-SOURCE|SKIPPED)"
 

@@ -1,6 +1,5 @@
 """mocha. It is read through our hook in its runner, or from the summary that it prints."""
 
-import json
 import re
 
 from gptodo_proof.model.suite import Case, Status
@@ -24,10 +23,8 @@ class Mocha(NodeRunner):
             valued="-R --reporter -r --require -t --timeout --config --extension -u --ui",
         )
     }
-    call_pattern = r"\bmocha\b"
     acting_pattern = r"mocha\b[^&|;\n]{0,200} -w"
     config_pattern = r"\.mocharc\..*"
-    shared_config = {"package.json": lambda text: json.loads(text).get("mocha")}
     output_signs = (" passing (", "Exception during run")
     name_filters = ("-g", "--grep", "-f", "--fgrep")
 

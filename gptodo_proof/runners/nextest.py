@@ -33,7 +33,6 @@ _PANIC = r"(?m)^ *+thread '([^'\n]++)'.{0,40}? panicked at .*+\n *+(.*+)"
 class Nextest(Runner):
     name = "nextest"
     commands = {"cargo nextest run": _TOOL, "cargo nextest r": _TOOL}
-    call_pattern = r"\bcargo nextest\b"
     config_pattern = r"nextest\.toml"
     output_signs = (" Summary [", "json-render-diagnostics")  # the latter, if its build fails
     prints_one_summary = False

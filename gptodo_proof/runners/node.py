@@ -47,7 +47,6 @@ class NodeTest(NodeRunner):
         ),
         "tsx": Tool(needs="--test", selects="--test-name-pattern"),
     }
-    call_pattern = "node --test"
     test_mode_pattern = "NODE_TEST_CONTEXT"
     output_signs = ("# duration_ms ", "ℹ duration_ms ")
     failure_pattern = r"[#ℹ] fail [1-9]"

@@ -31,7 +31,6 @@ class Phpunit(Runner):
             valued="-c --configuration -d --bootstrap --log-junit --coverage-clover",
         )
     }
-    call_pattern = r"\bphpunit\b"
     config_pattern = r"phpunit(?:\.dist)?\.xml.*"
     test_paths = ("*Test.php",)
     has_probe = True

@@ -27,7 +27,6 @@ class Playwright(NodeRunner):
             valued="-c --config -j --workers --reporter --retries --timeout --trace --output",
         )
     }
-    call_pattern = r"\bplaywright test\b"
     config_pattern = r"playwright\.config\..*"
     output_signs = (" using ",)
     name_filters = ("-g", "--grep")

@@ -14,7 +14,7 @@ from gptodo_proof.runners import python
 from gptodo_proof.runners.base import Clue, Tool
 from gptodo_proof.runners.output import RunFolder, Settings, TestRun, counts_in, sections, tally
 from gptodo_proof.runners.probing import Probe, Variable
-from gptodo_proof.runners.project_files import parse_toml, read_text
+from gptodo_proof.runners.project_files import read_text
 from gptodo_proof.system import process
 
 _TOOL = Tool(
@@ -33,12 +33,7 @@ _ITEMISING_OPTIONS = "-vv -rfExXp --maxfail=0 --continue-on-collection-errors"
 class Pytest(python.PythonRunner):
     name = "pytest"
     commands = {"pytest": _TOOL, "py.test": _TOOL}
-    call_pattern = r"\bpytest\b"
     config_pattern = r"\.?pytest\.(?:ini|toml)"
-    shared_config = {
-        "pyproject.toml": lambda text: parse_toml(text).get("tool", {}).get("pytest"),
-        "setup.cfg": lambda text: re.findall(r"(?ms)^\[tool:pytest\].*?(?=^\[|\Z)", text),
-    }
     test_paths = ("conftest.py",)
     outcome_hook_pattern = r"\s*def pytest_(?:runtest|pyfunc|collection_modifyitems|report)"
     test_mode_pattern = r"""PYTEST_(?:CURRENT_TEST|VERSION)|["']pytest["'] (?:not )?in sys\."""

@@ -29,7 +29,6 @@ class Rspec(Runner):
             valued="-f --format -o --out -r --require -I --order --seed",
         )
     }
-    call_pattern = r"\brspec\b"
     config_pattern = r"\.rspec"
     test_paths = ("*_spec.rb",)
     has_probe = True

@@ -34,6 +34,12 @@ class ToolSettings(NamedTuple):
         """Given two versions of a file that it owns."""
         return not self.part or re.findall(self.part, before) != re.findall(self.part, after)
 
+    def owns_key(self, path: str, key: tuple[str, ...]) -> bool:
+        dotted = ".".join(key) + "."
+        if any(fnmatchcase(dotted, f"{pattern}.*") for pattern in self.kept.split()):
+            return False
+        return any(fnmatchcase(dotted, f"{pattern}.*") for pattern in self.keys_in(path))
+
     def keys_in(self, path: str) -> list[str]:
         pairs = (entry.split("=") for entry in self.keys.split())
         return [key for name, key in pairs if fnmatchcase(posixpath.basename(path), name)]

@@ -52,7 +52,6 @@ _TEST_PATHS = (
     "*Tests.cs",
 )
 _CONFIG_FILES = r"tox\.ini|noxfile\.py"
-_CALLS = r"\bnpm test\b"
 _TEST_MODE = r"NODE_ENV *[=!]=+ *.test\b"
 _ABSENCE_SIGNS = AbsenceSigns(
     never_ran=("No rule to make target", r"No such (?:option|command)"),
@@ -112,26 +111,6 @@ def is_config_file(path: str) -> bool:
     """Whether the file does nothing but configure how tests are run."""
     pattern = any_of([_CONFIG_FILES, *(runner.config_pattern for runner in RUNNERS)])
     return bool(re.fullmatch(pattern, PurePosixPath(path).name))
-
-
-def settings_in(path: str, text_of: Callable[[str], str]) -> list[object]:
-    """What a file that holds other things too says about running tests. Only fit to compare."""
-    name = PurePosixPath(path).name
-    settings = []
-    for runner in RUNNERS:
-        if name not in runner.shared_config:
-            continue
-        try:
-            settings.append(runner.shared_config[name](text_of(path)))
-        except (ValueError, AttributeError):  # malformed, or not there
-            settings.append(None)
-    return settings
-
-
-def runner_calls(script: str) -> list[str]:
-    """The lines of a script that start a test runner, each with its continuation lines."""
-    call = any_of([_CALLS, *(runner.call_pattern for runner in RUNNERS)])
-    return re.findall(rf"(?m)^.*(?:{call}).*(?:(?<=\\)\n.*)*", script)
 
 
 def holds_outcome_hook(path: str, lines_of: Callable[[str], Iterable[str]]) -> bool:

@@ -41,7 +41,6 @@ class Unittest(python.PythonRunner):
         "django test": _DJANGO_TOOL,
         "django-admin test": _DJANGO_TOOL,
     }
-    call_pattern = r"\bunittest\b"
     test_mode_pattern = r"""["']unittest["'] (?:not )?in sys\."""
     output_signs = ("\nRan ",)
     always_summarises = ("unittest", "unittest discover")

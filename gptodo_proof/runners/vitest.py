@@ -31,7 +31,6 @@ _FAILURE = r"(?m)^ FAIL  (?:\|[^|\n]++\| )?(\S++)( > .*+)?.*+(?=\n(.*+))"
 class Vitest(NodeRunner):
     name = "vitest"
     commands = {"vitest": _TOOL, "vitest run": _TOOL, "vitest list": _TOOL._replace(lists="list")}
-    call_pattern = r"\bvitest\b"
     acting_pattern = r"vitest\b[^&|;\n]{0,200} -[uw]|vitest watch"
     config_pattern = r"vitest\.(?:config|setup)\..*"
     test_mode_pattern = r"env\.VITEST\b"

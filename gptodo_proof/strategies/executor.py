@@ -6,16 +6,18 @@ judged afresh from that run. Where it runs is for `Places` to say.
 
 import contextlib
 import dataclasses
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from gptodo_proof.model.evidence import SHELL_KINDS, Evidence, Kind, Outcome
 from gptodo_proof.model.findings import Code
+from gptodo_proof.model.suite import Case
 from gptodo_proof.store.fingerprint import JudgedCode
-from gptodo_proof.strategies import command, engine
+from gptodo_proof.strategies import command
 from gptodo_proof.strategies.context import Progress, RunContext, no_progress
 from gptodo_proof.strategies.places import Places, with_caveats
 from gptodo_proof.strategies.runs import CommandRun, KeptRun, RunCache, cache_key
 from gptodo_proof.strategies.static_rules import static_refusal
+from gptodo_proof.strategies.table import judge
 from gptodo_proof.system.listing import Listing
 
 _JUDGED = ""  # in place of a fingerprint: the judged code itself, wherever it runs
@@ -82,17 +84,20 @@ class Executor(contextlib.ExitStack):
         *,
         itemise: bool = False,
         repeat: int = 0,
+        only: Sequence[Case] = (),
     ) -> Outcome:
         """Judge `evidence` on the judged code, or in a snapshot of `on`.
 
         `itemise` asks runners for the name of every test. Another `repeat` forces another run.
+        With `only`, a runner may leave out every other test.
         """
         where = _JUDGED if on is None else self.code.fingerprint_of(on)
         if evidence.kind not in SHELL_KINDS:
             return self._inspect(evidence, on, where)
 
         line = self._line_of(evidence, where)
-        key = cache_key(where, line, itemise, repeat, self.code.policy.digest)
+        names = [test.id for test in only]
+        key = cache_key(where, line, itemise, repeat, names, self.code.policy.digest)
         if on is not None and self._cache and key not in self._runs:
             self._runs |= self._cache.load(key)
         kept = self._runs.get(key)
@@ -103,7 +108,7 @@ class Executor(contextlib.ExitStack):
             return refusal
 
         def start(context: RunContext) -> CommandRun:
-            return command.run(evidence, dataclasses.replace(context, itemise=itemise))
+            return command.run(evidence, dataclasses.replace(context, itemise=itemise, only=only))
 
         kept = self._runs[key] = self._places.run(evidence, on, start, kept)
         for log in self._logs:
@@ -167,7 +172,7 @@ class Executor(contextlib.ExitStack):
         if evidence.kind is Kind.HTTP:
             outcome = self._request(evidence, on)
         else:
-            outcome = engine.judge(evidence, self._places.context_for(evidence, on))
+            outcome = judge(evidence, self._places.context_for(evidence, on))
         self._inspections[where, evidence] = outcome
         return outcome
 
@@ -176,7 +181,7 @@ class Executor(contextlib.ExitStack):
         outcomes = []
 
         def start(context: RunContext) -> CommandRun:
-            outcome = engine.judge(evidence, context)
+            outcome = judge(evidence, context)
             outcomes.append(outcome)
             return CommandRun(outcome.command, outcome.verdict.exit_code, output=outcome.output)
 

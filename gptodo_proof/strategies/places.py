@@ -153,7 +153,8 @@ def with_caveats(outcome: Outcome, caveats: Caveats) -> Outcome:
         return outcome.refused_for(caveats.snapshot_flaw)
     if caveats.lack and not outcome.passed:
         reason = f"{outcome.reason}, {caveats.lack.message}"
-        return outcome.refused_for(caveats.lack._replace(message=reason))
+        lacking = dataclasses.replace(outcome, lacked_files=True)
+        return lacking.refused_for(caveats.lack._replace(message=reason))
     if not caveats.changed_files:
         return outcome
     reason = f"tracked files changed while it ran: {some_of(caveats.changed_files)}"

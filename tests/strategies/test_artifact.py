@@ -7,7 +7,7 @@ from gptodo_proof.model.evidence import Evidence, Kind
 from gptodo_proof.model.findings import Code
 from gptodo_proof.model.policy import Policy
 from gptodo_proof.strategies.context import RunContext
-from gptodo_proof.strategies.engine import judge
+from gptodo_proof.strategies.table import judge
 from gptodo_proof.system.git import Repo
 
 DIGEST = hashlib.sha256(b"rows").hexdigest()

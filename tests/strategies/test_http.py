@@ -15,9 +15,9 @@ from gptodo_proof.model.policy import Policy
 from gptodo_proof.model.verdict import Verdict
 from gptodo_proof.store.evidence import parse_evidence
 from gptodo_proof.strategies.context import RunContext
-from gptodo_proof.strategies.engine import judge
 from gptodo_proof.strategies.http import serve_command
 from gptodo_proof.strategies.http_client import listening
+from gptodo_proof.strategies.table import judge
 
 TOKEN = "gh" + "p_" + "a1B2" * 9
 PAGES = {

@@ -24,8 +24,8 @@ from gptodo_proof.store.evidence import spell
 from gptodo_proof.store.layout import CLAIM_REPORT
 from gptodo_proof.store.ledger import LEDGER_FILE, ledger_stats
 from gptodo_proof.store.receipts import receipt_to_json
-from gptodo_proof.strategies import engine
 from gptodo_proof.strategies.context import RunContext
+from gptodo_proof.strategies.table import judge
 from gptodo_proof.system.files import write_atomic
 from gptodo_proof.system.git import Repo
 from gptodo_proof.system.secrets import mask
@@ -52,7 +52,7 @@ def check_message(
     evidence = claimed_evidence(claim, context.policy)
     if dry_run:
         return _describe(claim, evidence, context, as_json=as_json)
-    receipt = check_claim(claim, evidence, lambda item: engine.judge(item, context), context.root)
+    receipt = check_claim(claim, evidence, lambda item: judge(item, context), context.root)
     file = ((out_dir or Path()) / CLAIM_REPORT).absolute()
     write_atomic(file, to_markdown(receipt))
     receipt = dataclasses.replace(receipt, report=str(file))

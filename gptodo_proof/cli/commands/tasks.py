@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from gptodo_proof.checks.entries import check_names, is_known_check, nearest_check
 from gptodo_proof.checks.remedies import record_again
+from gptodo_proof.checks.table import check_names, is_known_check, nearest_check
 from gptodo_proof.cli.api import check_and_file
 from gptodo_proof.cli.close_check import close_check
 from gptodo_proof.cli.options import AsJson, Root, TaskName, TaskNames
