@@ -99,7 +99,7 @@ class _Proof(NamedTuple):
     today: Receipt  # just the findings that were open, with the acceptances that there are now
 
 
-class _Status(NamedTuple):
+class _Assessment(NamedTuple):
     standing: Standing
     why: str
     next_step: str = ""
@@ -153,46 +153,46 @@ def _receipt_of(task: Task, tree: Tree) -> tuple[Receipt | None, str]:
 
 
 def _row(files: _BoardFiles, proof: _Proof) -> Row:
-    status = _status(files, proof)
+    assessment = _assess(files, proof)
     open_findings: tuple[Finding, ...] = ()
-    if status.standing not in (Standing.CANCELLED, Standing.NOT_GATED):
+    if assessment.standing not in (Standing.CANCELLED, Standing.NOT_GATED):
         open_findings = tuple(f for f in proof.today.findings if _awaits_a_reviewer(f, proof))
     latest = proof.packets.latest
     return Row(
         proof.task,
         proof.done,
-        *status,
+        *assessment,
         claim=latest.packet.claim if latest and latest.packet else "",
         receipt=proof.receipt,
         damage=proof.damage,
         code_changed=proof.code_changed,
         packet_changed=proof.packet_changed,
-        review=tuple(_reasons_for_review(proof, status.standing, open_findings)),
+        review=tuple(_reasons_for_review(proof, assessment.standing, open_findings)),
         open_findings=open_findings,
         late_acceptances=proof.today.acceptances,
     )
 
 
-def _status(files: _BoardFiles, proof: _Proof) -> _Status:
+def _assess(files: _BoardFiles, proof: _Proof) -> _Assessment:
     task = proof.task
     if not task.gated:
-        return _Status(Standing.NOT_GATED, "needs no proof")
+        return _Assessment(Standing.NOT_GATED, "needs no proof")
     if is_cancelled(task) and not proof.done and not task.problem:
-        return _Status(Standing.CANCELLED, "needs no proof")
+        return _Assessment(Standing.CANCELLED, "needs no proof")
     if task.problem or proof.receipt is None:
-        status = _without_receipt(proof)
+        assessment = _without_receipt(proof)
     elif proof.receipt.verdict is not Verdict.PASS:
-        status = _after_refusal(proof, proof.receipt)
+        assessment = _after_refusal(proof, proof.receipt)
     else:
         return _after_pass(files, proof, proof.receipt)
-    return status._replace(standing=Standing.CLOSED_WITHOUT_PROOF) if proof.done else status
+    return assessment._replace(standing=Standing.CLOSED_WITHOUT_PROOF) if proof.done else assessment
 
 
-def _without_receipt(proof: _Proof) -> _Status:
+def _without_receipt(proof: _Proof) -> _Assessment:
     task = proof.task
     check = command_for("close-check", task)
     if task.problem:
-        return _Status(Standing.REFUSED, task.problem, f"correct that line, then {check}")
+        return _Assessment(Standing.REFUSED, task.problem, f"correct that line, then {check}")
     if proof.damage:
         why = f"the receipt is damaged: {proof.damage}"
     elif proof.packets.findings:
@@ -200,27 +200,27 @@ def _without_receipt(proof: _Proof) -> _Status:
     elif proof.packets.latest:
         why = "a packet is recorded, but no receipt shows a check of it"
     else:
-        return _Status(Standing.NO_PROOF, "no packet is recorded", record_again(task))
-    return _Status(Standing.NO_PROOF, why, check)
+        return _Assessment(Standing.NO_PROOF, "no packet is recorded", record_again(task))
+    return _Assessment(Standing.NO_PROOF, why, check)
 
 
-def _after_refusal(proof: _Proof, receipt: Receipt) -> _Status:
+def _after_refusal(proof: _Proof, receipt: Receipt) -> _Assessment:
     check = command_for("close-check", proof.task)
     if proof.packet_changed:
         change = _packet_change(proof.packets)
     elif proof.today.acceptances and not any(f.refuses for f in proof.today.findings):
         change = "a reviewer has accepted its findings"
     else:
-        return _Status(Standing.REFUSED, _first_reason(receipt), check)
-    return _Status(Standing.STALE, f"{change} since it was refused", check)
+        return _Assessment(Standing.REFUSED, _first_reason(receipt), check)
+    return _Assessment(Standing.STALE, f"{change} since it was refused", check)
 
 
-def _after_pass(files: _BoardFiles, proof: _Proof, receipt: Receipt) -> _Status:
+def _after_pass(files: _BoardFiles, proof: _Proof, receipt: Receipt) -> _Assessment:
     if change := next(_changes_since_pass(files, proof, receipt), ""):
         check = command_for("close-check", proof.task)
-        return _Status(Standing.STALE, f"{change} since it passed", check)
+        return _Assessment(Standing.STALE, f"{change} since it passed", check)
     close = "" if proof.done else command_for("close", proof.task)
-    return _Status(Standing.PROVEN, receipt.strength.value, close)
+    return _Assessment(Standing.PROVEN, receipt.strength.value, close)
 
 
 def _changes_since_pass(files: _BoardFiles, proof: _Proof, receipt: Receipt) -> Iterator[str]:

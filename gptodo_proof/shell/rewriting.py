@@ -37,7 +37,7 @@ class PartExit(NamedTuple):
     code: int
 
 
-class _Edit(NamedTuple):
+class _Replacement(NamedTuple):
     start: int
     end: int
     text: str
@@ -78,7 +78,7 @@ class _Rewriting:
         self.rewriter = rewriter
         self.line = line
         self.kept = shlex.quote(str(rewriter.folder / HIDDEN_OUTPUT))
-        self.edits: list[_Edit] = []
+        self.edits: list[_Replacement] = []
         self.functions: list[Group] = []
         self.always_decides: dict[str, bool] = {}  # for each name that the line calls
 
@@ -92,7 +92,7 @@ class _Rewriting:
         return "".join([*pieces, self.line[at:]])
 
     def replace(self, start: int, end: int, text: str) -> None:
-        self.edits.append(_Edit(start, end, text))
+        self.edits.append(_Replacement(start, end, text))
 
     def insert(self, at: int, text: str) -> None:
         self.replace(at, at, text)

@@ -3,7 +3,7 @@
 _LIST_MARKER = "-*+.0123456789 "
 
 
-class _Block:
+class _CodeBlock:
     """A code block that is being read. One that is never closed runs to the end of the text."""
 
     def __init__(self, fence: str, info: str) -> None:
@@ -44,9 +44,9 @@ def backticks_around(text: str, fewest: int = 1) -> str:
     return backticks
 
 
-def _pieces(text: str) -> list[tuple[int, str | _Block]]:
+def _pieces(text: str) -> list[tuple[int, str | _CodeBlock]]:
     """Each line of prose and each block, with the offset at which it starts."""
-    pieces: list[tuple[int, str | _Block]] = []
+    pieces: list[tuple[int, str | _CodeBlock]] = []
     block = None
     for offset, line in _lines(text):
         if block is None:
@@ -59,14 +59,14 @@ def _pieces(text: str) -> list[tuple[int, str | _Block]]:
     return pieces
 
 
-def _block_opened_by(line: str) -> _Block | None:
+def _block_opened_by(line: str) -> _CodeBlock | None:
     bare = line.strip().lstrip(_LIST_MARKER)  # a block may open a list item
     if not bare.startswith(("```", "~~~")):
         return None
     info = bare.lstrip(bare[0])
     if "`" in info:  # inline code: ```like this```
         return None
-    return _Block(fence=bare.removesuffix(info), info=info.strip())
+    return _CodeBlock(fence=bare.removesuffix(info), info=info.strip())
 
 
 def _lines(text: str) -> list[tuple[int, str]]:

@@ -13,8 +13,8 @@ from gptodo_proof.text.encoding import decode
 from gptodo_proof.trackers.front_matter import read_front_matter
 from gptodo_proof.trackers.task_file import parse_task
 
-_Words = frozenset[str]  # of a task's body
-_Versions = dict[Task, _Words]
+_BodyWords = frozenset[str]  # of a task's body
+_Versions = dict[Task, _BodyWords]
 
 
 class _SignOfMove(NamedTuple):
@@ -108,7 +108,7 @@ def _arrivals(present: _Versions, replaced: _Versions, gone: _Versions) -> _Vers
     for task, words in gone.items():
         namesakes[task.id].append(words)
 
-    def is_edit(task: Task, words: _Words) -> bool:
+    def is_edit(task: Task, words: _BodyWords) -> bool:
         was = at_path.get(task.path)
         if was is None or was.id != task.id:
             return False
@@ -167,12 +167,12 @@ def _possible_moves(
     return sorted(ranks, key=lambda pair: ranks[pair], reverse=True)
 
 
-def _similarity(one: _Words, other: _Words) -> float:
+def _similarity(one: _BodyWords, other: _BodyWords) -> float:
     shared = len(one & other)
     return shared / (len(one) + len(other) - shared) if shared else 0
 
 
-def _words_of(data: bytes) -> _Words:
+def _words_of(data: bytes) -> _BodyWords:
     """Of the body, since all front matter looks alike; failing that, the whole as one word."""
     text = decode(data).text
     front = read_front_matter(text)

@@ -35,7 +35,7 @@ DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would be check
 OutDir = Annotated[
     Path | None, typer.Option(metavar="DIR", help=f"Where {CLAIM_REPORT} goes. Default: here.")
 ]
-Session = Annotated[str, typer.Option(metavar="ID", help="Noted in the ledger.")]
+SessionId = Annotated[str, typer.Option(metavar="ID", help="Noted in the ledger.")]
 
 
 def check_message(
@@ -116,7 +116,7 @@ def check(
     as_json: AsJson = False,
     dry_run: DryRun = False,
     out_dir: OutDir = None,
-    session: Session = "",
+    session: SessionId = "",
 ) -> int:
     """Check a claim in plain language by running the real thing.
 
@@ -133,7 +133,7 @@ def verify(
     as_json: AsJson = False,
     dry_run: DryRun = False,
     out_dir: OutDir = None,
-    session: Session = "",
+    session: SessionId = "",
 ) -> int:
     """Check the claims in the last message of a transcript.
 

@@ -94,7 +94,7 @@ def doctor(root: Root = None, as_json: AsJson = False) -> int:
     return verdict.exit_code
 
 
-Settings = Annotated[
+SettingsOption = Annotated[
     Path | None,
     typer.Option(metavar="FILE", help=f"Default: the project's {DEFAULT_CLIENT.project_settings}"),
 ]
@@ -111,7 +111,7 @@ def _settings_file(settings: Path | None, root: Path | None) -> Path:
 
 
 def arm_command(
-    settings: Settings = None,
+    settings: SettingsOption = None,
     subagents: Annotated[
         bool, typer.Option("--subagents", help="Check what subagents claim too.")
     ] = False,
@@ -127,7 +127,7 @@ def arm_command(
     return 0
 
 
-def disarm_command(settings: Settings = None, root: Root = None) -> int:
+def disarm_command(settings: SettingsOption = None, root: Root = None) -> int:
     """Remove the Claude Code hooks, and keep every other setting.
 
     Example: `gptodo-proof disarm`
@@ -138,7 +138,7 @@ def disarm_command(settings: Settings = None, root: Root = None) -> int:
     return 0
 
 
-def status(settings: Settings = None, root: Root = None, as_json: AsJson = False) -> int:
+def status(settings: SettingsOption = None, root: Root = None, as_json: AsJson = False) -> int:
     """Print `armed` or `disarmed`: whether the Claude Code hooks are in the settings.
 
     Example: `gptodo-proof status --json`
