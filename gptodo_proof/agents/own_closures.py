@@ -39,21 +39,27 @@ def own_closures(
     done_since = closures([start_tree], now, PolicyChange.none(policy)).gated
     if not done_since:
         return []
-    repo = now.repo
-    commits = _own_commits(repo, start)
+    commits = _own_commits(now.repo, start)
+    own_ids = [commit.id for commit in commits]
+    found = _newest_closures(done_since, now, commits, policy)
+    return [closure for closure in found if not _taken_from_a_branch(closure.task, now, own_ids)]
 
+
+def _newest_closures(
+    tasks: list[Task], now: Tree, commits: list[_OwnCommit], policy: Policy
+) -> list[OwnClosure]:
+    """Where each task was last closed: in the work tree, or by one of `commits`."""
+    repo = now.repo
     incoming = filter(None, map(repo.commit, _INCOMING))
     uncommitted = _closed_in(now, [repo.head, *incoming], policy)
-    found = {task: OwnClosure(task, None) for task in done_since if task.id in uncommitted}
+    found = {task: OwnClosure(task, None) for task in tasks if task.id in uncommitted}
     for commit in commits:
-        if len(found) == len(done_since):
+        if len(found) == len(tasks):
             break
         closed = _closed_by(commit, repo, policy)
-        older = {task: OwnClosure(task, commit.id) for task in done_since if task.id in closed}
-        found = older | found  # the newest closure of a task is the one that counts
-
-    own_ids = [commit.id for commit in commits]
-    return [found[task] for task in found if not _taken_from_a_branch(task, now, own_ids)]
+        older = {task: OwnClosure(task, commit.id) for task in tasks if task.id in closed}
+        found = older | found
+    return list(found.values())
 
 
 def _closed_by(commit: _OwnCommit, repo: Repo, policy: Policy) -> set[str]:

@@ -64,9 +64,12 @@ def automatic_packet(claim: Claim, outcomes: Sequence[Outcome]) -> Packet | None
         return None
     unchecked = [ran.evidence for ran in fit if ran.evidence not in checked]
     notes = [Evidence(Kind.NOTE, text=f"claimed, not checked: {spell(item)}") for item in unchecked]
-    all_passed = all(ran.passed for ran in outcomes)
-    ready = all_passed and not claim.gaps and not claim.admits_failure
-    return Packet(" ".join(claim.sentences)[:_LONGEST_CLAIM], (*checked, *notes), claim.gaps, ready)
+    words = " ".join(claim.sentences)[:_LONGEST_CLAIM]
+    return Packet(words, (*checked, *notes), claim.gaps, _is_ready_for_review(claim, outcomes))
+
+
+def _is_ready_for_review(claim: Claim, outcomes: Sequence[Outcome]) -> bool:
+    return all(ran.passed for ran in outcomes) and not claim.gaps and not claim.admits_failure
 
 
 def fuller_packet(task: Task, new: Packet, code: JudgedCode, *, is_bare: bool) -> Packet:

@@ -154,14 +154,17 @@ class EvidenceFinder:
 
     def _file_check(self, item: Evidence) -> list[Evidence]:
         """The check with the file's path from the root. Nothing for a file outside it."""
-        edited = [file for file in self._activity.edited if str(file).endswith(f"/{item.path}")]
-        places = [*edited, self._root / item.path, self._cwd / item.path]
-        existing = {file.resolve() for file in places if os.path.isfile(file)}
+        existing = self._files_called(item.path)
         inside = [file for file in existing if file.is_relative_to(self._root)]
         if len(inside) == 1:
             return [dataclasses.replace(item, path=self._relative(inside[0]))]
         is_outside = not inside and (existing or item.path.startswith(("/", "~", "..")))
         return [] if is_outside else [item]
+
+    def _files_called(self, name: str) -> set[Path]:
+        edited = [file for file in self._activity.edited if str(file).endswith(f"/{name}")]
+        places = [*edited, self._root / name, self._cwd / name]
+        return {file.resolve() for file in places if os.path.isfile(file)}
 
     def _quoted_checks(self, command: str) -> Iterator[Evidence]:
         """The checks in a command that the message quotes, as the agent ran them if it did."""

@@ -50,14 +50,21 @@ def match_task(hints: TaskHints, start: Tree, now: Tree, policy: Policy) -> Task
     if not provable:
         return None
 
-    name = hints.declared or os.environ.get("GPTODO_TASK", "").strip()
-    if name:
-        named = [task for task in tasks if _answers_to(task, name)]
+    named = _named_outright(hints, tasks)
+    if named is not None:
         return _single(named, provable, certain=True)
     candidates = _narrow_down(_hinted_tasks(hints, tasks, start, now, policy), provable)
     if candidates:
         return _single(candidates, provable, certain=True)
     return _single(list(filter(is_active, provable)), provable, certain=False)
+
+
+def _named_outright(hints: TaskHints, tasks: list[Task]) -> list[Task] | None:
+    """By the message's packet or by GPTODO_TASK. None if neither gives a name."""
+    name = hints.declared or os.environ.get("GPTODO_TASK", "").strip()
+    if not name:
+        return None
+    return [task for task in tasks if _answers_to(task, name)]
 
 
 def _single(tasks: list[Task], provable: list[Task], *, certain: bool) -> TaskMatch | None:

@@ -17,12 +17,7 @@ USAGE, INTERNAL, INTERRUPTED = 3, 4, 130
 
 def guarded(action: Callable[[], int], *, as_json: bool = False) -> int:
     posix.interrupt_on_termination()
-    for name in ("stdout", "stderr"):
-        stream = getattr(sys, name)
-        if stream is None:  # closed by a caller who wants only the exit code
-            setattr(sys, name, io.StringIO())
-        elif isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    _make_printing_safe()
     try:
         return action()
     except KeyboardInterrupt:
@@ -40,6 +35,15 @@ def guarded(action: Callable[[], int], *, as_json: bool = False) -> int:
     else:
         print(f"gptodo-proof: {message}", file=sys.stderr)
     return exit_code
+
+
+def _make_printing_safe() -> None:
+    for name in ("stdout", "stderr"):
+        stream = getattr(sys, name)
+        if stream is None:  # closed by a caller who wants only the exit code
+            setattr(sys, name, io.StringIO())
+        elif isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
 
 
 def describe_crash(error: BaseException) -> str:

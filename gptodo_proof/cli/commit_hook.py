@@ -10,6 +10,7 @@ from gptodo_proof.cli.output import progress, report, say
 from gptodo_proof.gate.commits import pending_closures
 from gptodo_proof.model.errors import GateError
 from gptodo_proof.system.git import Repo
+from gptodo_proof.system.ignored_files import is_venv
 from gptodo_proof.text.terminal import one_line
 from gptodo_proof.trackers.tasks import note_task_links
 
@@ -54,21 +55,21 @@ def _run(folder: Path) -> int:
 def _use_the_committers_tools(repo: Repo) -> None:
     """Set PATH for evidence. An editor commits without activating any virtual environment."""
     folders = [Path(folder) for folder in os.get_exec_path()]
-    folders += [
-        repo.root / name / "bin" for name in (".venv", "venv") if _is_venv(repo.root / name)
-    ]
+    for venv in (repo.root / ".venv", repo.root / "venv"):
+        if is_venv(venv):
+            folders.append(venv / "bin")
     ours = Path(sys.prefix)
     if any((ours / mark).exists() for mark in _HOOK_ENVIRONMENT_MARKS):
         # The hook manager put it first, but its Python has none of the project's packages.
         folders = [folder for folder in folders if folder != ours / "bin"]
-        venvs = [folder.parent for folder in folders if _is_venv(folder.parent)]
-        os.environ.pop("VIRTUAL_ENV", None)
-        if venvs:
-            os.environ["VIRTUAL_ENV"] = str(venvs[0])
+        _activate_first_venv(folders)
     else:  # the project's tests may be installed beside us
         folders.append(Path(sys.executable).parent)
     os.environ["PATH"] = os.pathsep.join(map(str, folders))
 
 
-def _is_venv(folder: Path) -> bool:
-    return (folder / "pyvenv.cfg").exists()
+def _activate_first_venv(folders: list[Path]) -> None:
+    venvs = [folder.parent for folder in folders if is_venv(folder.parent)]
+    os.environ.pop("VIRTUAL_ENV", None)
+    if venvs:
+        os.environ["VIRTUAL_ENV"] = str(venvs[0])

@@ -227,16 +227,25 @@ def _changes_since_pass(files: _BoardFiles, proof: _Proof, receipt: Receipt) -> 
     """What keeps a PASS from speaking for the task as it is now."""
     if proof.packet_changed or proof.packets.findings:
         yield _packet_change(proof.packets)
-    if proof.code_changed and not proof.settled:
-        yield "the code has changed"
-    if receipt.digests.get("policy") != files.policy.digest and not proof.settled:
-        yield "the policy has changed"
+    if not proof.settled:
+        yield from _project_changes(files, proof, receipt)
     if added := [check for check in proof.task.checks if check not in receipt.checks]:
         yield f"the task has come to demand {', '.join(added)}"
     if proof.packets.latest and proof.packets.latest.failed:
         yield "a worker has failed"
+    yield from _withdrawn_acceptances(files.tree, proof.task, receipt)
+
+
+def _project_changes(files: _BoardFiles, proof: _Proof, receipt: Receipt) -> Iterator[str]:
+    if proof.code_changed:
+        yield "the code has changed"
+    if receipt.digests.get("policy") != files.policy.digest:
+        yield "the policy has changed"
+
+
+def _withdrawn_acceptances(tree: Tree, task: Task, receipt: Receipt) -> Iterator[str]:
     for acceptance in receipt.acceptances:
-        if files.tree.read(acceptance_path(proof.task.id, acceptance.finding_id)) is None:
+        if tree.read(acceptance_path(task.id, acceptance.finding_id)) is None:
             yield f"the acceptance of {acceptance.finding_id} was withdrawn"
 
 

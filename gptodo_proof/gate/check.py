@@ -27,7 +27,7 @@ from gptodo_proof.model.task import Task
 from gptodo_proof.model.verdict import Verdict
 from gptodo_proof.store.fingerprint import JudgedCode
 from gptodo_proof.strategies.context import Progress
-from gptodo_proof.strategies.executor import Executor
+from gptodo_proof.strategies.executor import Executor, RunLog
 from gptodo_proof.system.trees import GitTree
 from gptodo_proof.text.times import now
 
@@ -89,8 +89,7 @@ def check(
         if occasion.is_closing and not log.withheld:
             result = _run_closeout_checks(checks, demanded, closeout)
             outcomes = tuple(_with_histories(demanded, closeout))
-    # What a closeout check was not allowed to run keeps the receipt from passing, too.
-    outcomes += tuple(outcome for outcome in log.withheld[:1] if outcome not in outcomes)
+    outcomes = _with_first_withheld(outcomes, log)
     unchecked = []
     if not occasion.is_on_workers_machine:
         unchecked = _excused_artifacts(outcomes, demanded)
@@ -184,6 +183,13 @@ def _with_histories(demanded: Sequence[Evidence], closeout: CloseoutInput) -> It
             yield with_history(ran, closeout)
         else:
             yield ran
+
+
+def _with_first_withheld(outcomes: tuple[Outcome, ...], log: RunLog) -> tuple[Outcome, ...]:
+    """What a closeout check was not allowed to run keeps the receipt from passing, too."""
+    if log.withheld and log.withheld[0] not in outcomes:
+        return (*outcomes, log.withheld[0])
+    return outcomes
 
 
 def one_for_each_id(findings: Iterable[Finding]) -> tuple[Finding, ...]:

@@ -107,7 +107,11 @@ def _default_tip(repo: Repo, head: str) -> str | None:
 
 
 def range_closures(repo: Repo, commits: Range) -> Closures:
-    """Its two ends alone would hide a task that was opted in, or closed and deleted, between."""
+    """The tasks that the range closes.
+
+    Each commit is looked at: comparing only the two ends would miss a task that was opted in,
+    or closed and then deleted, along the way.
+    """
     head = GitTree.of_commit(repo, commits.head)
     bases = _trees_of(repo, commits.bases)
     policies = PolicyChange.between(bases, head)
@@ -115,16 +119,25 @@ def range_closures(repo: Repo, commits: Range) -> Closures:
     done = {task.path: task for task in overall.done}
 
     closed = [trail for trail in _trails(repo, commits, policies) if trail.was_closed]
-    at_head = _tasks_at(head, [trail.last.path for trail in closed])
     at_base = _tasks_at(bases[0], [trail.first_path for trail in closed])
-    # The base may have moved a task since the range first touched it.
-    moved = {c.before.path: c.after for c in overall.changes[0] if c.before and c.after}
-    for trail in closed:
-        task = at_head.get(trail.last.path) or moved.get(trail.first_path) or trail.last
+    for trail, task in _final_versions(closed, head, overall).items():
         if task.is_done(policies.done_states):
             earlier = [done.get(task.path), at_base.get(trail.first_path), *trail.opt_ins]
             done[task.path] = with_gates_of(task, earlier)
     return overall._replace(done=[done[path] for path in sorted(done)])
+
+
+def _final_versions(
+    trails: list["_Trail"], head: GitTree, overall: Closures
+) -> dict["_Trail", Task]:
+    """Each task as it is at the head, or else as it was last seen."""
+    at_head = _tasks_at(head, [trail.last.path for trail in trails])
+    # The base may have moved a task since the range first touched it.
+    moved = {c.before.path: c.after for c in overall.changes[0] if c.before and c.after}
+    return {
+        trail: at_head.get(trail.last.path) or moved.get(trail.first_path) or trail.last
+        for trail in trails
+    }
 
 
 def _tasks_at(tree: GitTree, paths: list[str]) -> dict[str, Task]:

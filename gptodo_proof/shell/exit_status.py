@@ -60,7 +60,7 @@ def always_succeeds(command: Simple) -> bool:
     if program in ("command", "builtin", "eval"):
         return arguments[:1] in (("true",), (":",))
     if program in ("test", "[", "[["):
-        return _is_tautology([word for word in arguments if word not in ("]", "]]")])
+        return _is_tautology(arguments)
     if program == "((":
         return bool(re.fullmatch(_TRUE_ARITHMETIC, arguments[0]))
     code = _inline_code(command)
@@ -104,7 +104,8 @@ def _ignores_failure(command: Simple) -> bool:
     return "--exit-zero" in invocation(command).arguments and tool_call(command) is not None
 
 
-def _is_tautology(words: list[str]) -> bool:
+def _is_tautology(arguments: tuple[str, ...]) -> bool:
+    words = [word for word in arguments if word not in ("]", "]]")]
     if any("$" in word or "`" in word for word in words):
         return False
     same = len(words) == 3 and words[0] == words[2] and words[1] in ("=", "==", "-eq")

@@ -133,7 +133,7 @@ class _Rewriting:
             self.stage(stage, stage_decides, shown and not readers)
             if noted:
                 self.close(stage, has_fallback)
-            if readers and _holds_check(stage) and not any(map(_holds_check, readers)):
+            if _pipes_last_check(stage, readers):
                 self.protect(readers, shown)
                 return
 
@@ -234,6 +234,11 @@ class _Rewriting:
 def _is_running_call(stage: Stage) -> bool:
     call = tool_call(stage) if isinstance(stage, Simple) else None
     return call is not None and not call.only_lists
+
+
+def _pipes_last_check(stage: Stage, readers: tuple[Stage, ...]) -> bool:
+    """Whether `stage` is the pipeline's last check, and other commands read its output."""
+    return bool(readers) and _holds_check(stage) and not any(map(_holds_check, readers))
 
 
 def _holds_check(stage: Stage) -> bool:

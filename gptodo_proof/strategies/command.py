@@ -71,11 +71,8 @@ def judge_run(evidence: Evidence, ran: CommandRun) -> Outcome:
     )
     if problem := _problem(evidence, ran):
         outcome = outcome.refused_for(problem)
-    if (
-        _is_test_run(evidence, ran)
-        and not ran.tests
-        and outcome.code in (None, Code.COMMAND_FAILED)
-    ):
+    are_tests_unread = _is_test_run(evidence, ran) and not ran.tests
+    if are_tests_unread and outcome.code in (None, Code.COMMAND_FAILED):
         outcome = replace(outcome, note=_UNREADABLE)
     return outcome
 
@@ -87,9 +84,14 @@ def _is_test_run(evidence: Evidence, ran: CommandRun) -> bool:
 def _problem(evidence: Evidence, ran: CommandRun) -> Problem | None:
     if ran.fatal:
         return ran.fatal
-    expected = evidence.exit_code
     if ran.tests and ran.tests.count(*RED):
-        return _failed_tests(failure_rules.failures(ran.tests), ran.exit_code, expected)
+        return _failed_tests(failure_rules.failures(ran.tests), ran.exit_code, evidence.exit_code)
+    return _failure(evidence, ran) or _no_report(evidence, ran) or ran.proves_nothing
+
+
+def _failure(evidence: Evidence, ran: CommandRun) -> Problem | None:
+    """A failure that the exit code shows, or one that it hides."""
+    expected = evidence.exit_code
     hidden = ran.hidden_failure
     if not hidden and evidence.kind in PROJECT_KINDS:
         hidden = ran.complaint
@@ -101,7 +103,7 @@ def _problem(evidence: Evidence, ran: CommandRun) -> Problem | None:
         return EXPECTED_FAILURE
     if hidden:
         return Problem(Code.HIDDEN_FAILURE, f"exit 0, but {hidden}", "fix that failure")
-    return _no_report(evidence, ran) or ran.proves_nothing
+    return None
 
 
 def _wrong_exit(ran: CommandRun, expected: int) -> Problem:

@@ -107,10 +107,7 @@ def _unproven_named_tests(seen: Observation, tests: SuiteRun) -> list[Case]:
 
 def _cases_by_request(seen: Observation, tests: SuiteRun) -> dict[str, list[Case]]:
     ids = {name for run in seen.test_runs for name in run.named}
-    names: set[str] = set()
-    for call in seen.calls:
-        if not (call.runner and call.runner.selects_by_id):
-            names |= _names(call.arguments)
+    names = _given_names(seen.calls)
     groups: dict[str, list[Case]] = {name: [] for name in ids}
     if ids or names:
         for case in tests.cases:
@@ -125,6 +122,14 @@ def _ran_elsewhere(name: str, tests: SuiteRun) -> bool:
     if any(case.file == path for case in tests.cases):
         return False
     return any(f"::{test}" in case.id for case in tests.cases)
+
+
+def _given_names(calls: list[ToolCall]) -> set[str]:
+    names: set[str] = set()
+    for call in calls:
+        if not (call.runner and call.runner.selects_by_id):
+            names |= _names(call.arguments)
+    return names
 
 
 def _given_ids(calls: list[ToolCall]) -> set[str]:
@@ -167,7 +172,7 @@ def _empty_sole_command(seen: Observation) -> Problem | None:
     if len(commands) != 1:
         return None
     called = invocation(commands[0])
-    flags = {word for word in called.arguments if word.startswith("-")}
+    flags = _flags(called.arguments)
     if called.program == "make" and flags & {"-n", "--dry-run", "--just-print"}:
         return ONLY_LISTS
     if called.program == "npm" and flags == {"--if-present"}:
@@ -249,8 +254,12 @@ def _empty_script(call: ToolCall, seen: Observation) -> Problem | None:
 
 
 def _may_run_other_package(arguments: Sequence[str]) -> bool:
-    flags = {word for word in arguments if word.startswith("-")}
-    return "workspace" in arguments or not flags <= {"-s", "--silent", "--if-present", "--"}
+    harmless = {"-s", "--silent", "--if-present", "--"}
+    return "workspace" in arguments or not _flags(arguments) <= harmless
+
+
+def _flags(arguments: Sequence[str]) -> set[str]:
+    return {word for word in arguments if word.startswith("-")}
 
 
 def _tests_only_defined(call: ToolCall, seen: Observation) -> Problem | None:

@@ -43,7 +43,13 @@ class RunLog:
         self.runs: dict[str, KeptRun] = {}
         self.snapshot_runs: dict[str, KeptRun] = {}  # those of `runs` that were on other trees
         self.withheld: list[Outcome] = []
-        self.ignored_source: set[str] = set()  # what runs in the checkout leaned on
+        self.ignored_source: set[str] = set()  # the ignored files that runs in the checkout used
+
+    def add(self, key: str, kept: KeptRun, ignored_source: list[str], *, in_snapshot: bool) -> None:
+        self.runs[key] = kept
+        self.ignored_source.update(ignored_source)
+        if in_snapshot:
+            self.snapshot_runs[key] = kept
 
 
 class Executor(contextlib.ExitStack):
@@ -98,9 +104,7 @@ class Executor(contextlib.ExitStack):
         line = self._line_of(evidence, where)
         names = [test.id for test in only]
         key = cache_key(where, line, itemise, repeat, names, self.code.policy.digest)
-        if on is not None and self._cache and key not in self._runs:
-            self._runs |= self._cache.load(key)
-        kept = self._runs.get(key)
+        kept = self._kept_run(key, in_snapshot=on is not None)
         is_due = kept is None or not self._places.accepts(kept)
         if is_due and not self._allows(evidence):
             return self._withhold(evidence)
@@ -112,10 +116,7 @@ class Executor(contextlib.ExitStack):
 
         kept = self._runs[key] = self._places.run(evidence, on, start, kept)
         for log in self._logs:
-            log.runs[key] = kept
-            log.ignored_source.update(self._places.ignored_source_of(kept))
-            if on is not None:
-                log.snapshot_runs[key] = kept
+            log.add(key, kept, self._places.ignored_source_of(kept), in_snapshot=on is not None)
         outcome = with_caveats(command.judge_run(evidence, kept.run), kept.caveats)
         return dataclasses.replace(outcome, reused=kept.reused)
 
@@ -150,6 +151,12 @@ class Executor(contextlib.ExitStack):
                 self._cache.drop(key)
             elif not kept.reused:
                 self._cache.save(key, {key: kept})
+
+    def _kept_run(self, key: str, *, in_snapshot: bool) -> KeptRun | None:
+        """A run in a snapshot may also come from an earlier process."""
+        if in_snapshot and self._cache and key not in self._runs:
+            self._runs |= self._cache.load(key)
+        return self._runs.get(key)
 
     def _name_of(self, question: object) -> str:
         return cache_key(self.code.fingerprint, self.code.policy.digest, question)

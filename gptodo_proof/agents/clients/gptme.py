@@ -61,7 +61,7 @@ def _calls(message: str, replies: list[str]) -> Iterator[Command | Edit]:
     """A call is a code block. A reply does not name its call, so they are matched by their text."""
     from gptodo_proof.text.fences import split_fences  # the silent Stop hook has no use for it
 
-    results = [reply for reply in replies if not reply.startswith(_REFUSALS)]
+    results = _without_refusals(replies)
     none_refused = len(results) == len(replies)
     for info, body in reversed(split_fences(message)):
         tool, _, file = (info or "").partition(" ")
@@ -74,6 +74,10 @@ def _calls(message: str, replies: list[str]) -> Iterator[Command | Edit]:
                 )
         elif tool in _EDITING_TOOLS and file and results:
             yield Edit(path=file.strip())
+
+
+def _without_refusals(replies: list[str]) -> list[str]:
+    return [reply for reply in replies if not reply.startswith(_REFUSALS)]
 
 
 def _quoting(command: str, results: list[str]) -> list[str]:

@@ -15,6 +15,7 @@ from gptodo_proof.gate.commits import Range, range_closures, resolve_range
 from gptodo_proof.gate.project import Project, find_repo
 from gptodo_proof.model.errors import GateError
 from gptodo_proof.model.receipt import Receipt
+from gptodo_proof.model.task import Task
 from gptodo_proof.report.github import annotations, step_summary
 from gptodo_proof.strategies.executor import Executor
 from gptodo_proof.text.terminal import one_line
@@ -102,11 +103,7 @@ def recheck(
     """
     share = _share(shard)
     project = Project.open(root)
-    if names:
-        tasks = [project.task(name) for name in names][share]
-    else:
-        done = [task for task in project.tasks() if task.is_done(project.policy.done_states)]
-        tasks = [task for task in done if task.gated][share]
+    tasks = _tasks_to_recheck(project, names)[share]
     occasion = Occasion.BISECT if find_culprit else Occasion.RECHECK
     with Executor(project.code, cache=False, progress=progress) as executor:
         receipts = [check(task, executor, occasion, project.manifests) for task in tasks]
@@ -116,6 +113,13 @@ def recheck(
     broken = [receipt for receipt in receipts if receipt.verdict.exit_code]
     tally = f"{len(receipts) - len(broken)} of {len(receipts)} closed gated tasks still hold."
     return _report(broken, [tally], as_json=False)
+
+
+def _tasks_to_recheck(project: Project, names: list[str] | None) -> list[Task]:
+    if names:
+        return [project.task(name) for name in names]
+    done = [task for task in project.tasks() if task.is_done(project.policy.done_states)]
+    return [task for task in done if task.gated]
 
 
 def _share(shard: str) -> slice:

@@ -80,10 +80,16 @@ def _context(root: Path | None) -> RunContext:
     except GateError:  # a claim can be checked where git is missing, or declines the folder
         repo = None
     if root is None and repo:
-        upwards = (f for f in (folder, *folder.parents) if f.is_relative_to(repo.root))
-        folder = next((f for f in upwards if (f / POLICY_FILE).is_file()), repo.root)
+        folder = _nearest_with_policy(folder, repo)
     own_repo = repo if repo and repo.root == folder else None
     return RunContext(folder, policy_in(folder), own_repo, progress=progress)
+
+
+def _nearest_with_policy(start: Path, repo: Repo) -> Path:
+    for folder in (start, *start.parents):
+        if folder.is_relative_to(repo.root) and (folder / POLICY_FILE).is_file():
+            return folder
+    return repo.root
 
 
 def _describe(

@@ -67,33 +67,46 @@ def record(
     """
     project = Project.open(root)
     task = project.task(name)
-    start = project.repo.commit(base) if base else None
-    if base and start is None:
-        raise GateError(f"--base {base} names no commit")
-    if source and (claim or run or evidence or gap or not_ready):
+    start = _base_commit(project, base)
+    commands = run or []
+    if not source:
+        packet = Packet(
+            claim, _cited(commands, evidence), tuple(gap or ()), review_ready=not not_ready
+        )
+        _require_claim_and_evidence(packet, task)
+    elif any([claim, commands, evidence, gap, not_ready]):
         raise GateError("--from takes the whole packet; leave out the other packet options")
-    if source:
-        packet = _read_packet(source)
     else:
-        cited = _cited(run or [], evidence or [])
-        packet = Packet(claim, cited, tuple(gap or ()), review_ready=not not_ready)
-        if not claim.strip() or not cited:
-            raise GateError(f"a packet needs a claim and evidence: {record_again(task)}")
+        packet = _read_packet(source)
     packet = fit_to_commit(packet, project.repo.root)
     require_valid("packet", packet_to_json(packet), "the packet")
 
     with Executor(project.code, progress=progress) as executor:
-        outcomes = [executor.run(item) for item in packet.evidence[: len(run or ())]]
+        outcomes = [executor.run(item) for item in packet.evidence[: len(commands)]]
     # Listed anew, since those commands may have written files.
     path = record_packet(JudgedCode(project.tree, project.policy), task, packet, base=start)
     return _report_recorded(task, preview(project, task, path, packet, outcomes), as_json=as_json)
 
 
-def _cited(commands: list[str], others: list[str]) -> tuple[Evidence, ...]:
+def _base_commit(project: Project, revision: str) -> str | None:
+    if not revision:
+        return None
+    commit = project.repo.commit(revision)
+    if commit is None:
+        raise GateError(f"--base {revision} names no commit")
+    return commit
+
+
+def _require_claim_and_evidence(packet: Packet, task: Task) -> None:
+    if not packet.claim.strip() or not packet.evidence:
+        raise GateError(f"a packet needs a claim and evidence: {record_again(task)}")
+
+
+def _cited(commands: list[str], others: Many) -> tuple[Evidence, ...]:
     if not all(map(str.strip, commands)):
         raise GateError("--run needs a command")
     to_run = [Evidence(Kind.COMMAND, line.strip()) for line in commands]
-    return (*to_run, *map(parse_evidence, others))
+    return (*to_run, *map(parse_evidence, others or ()))
 
 
 def _report_recorded(task: Task, receipt: Receipt, *, as_json: bool) -> int:
