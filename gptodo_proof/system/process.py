@@ -21,7 +21,6 @@ class ProcessResult(NamedTuple):
     exit_code: int | None  # None after a time-out; 128 + N after signal N, as in a shell
     output: str  # stdout and stderr together, not masked
     seconds: float
-    truncated: bool = False
 
 
 class Process:
@@ -78,7 +77,7 @@ class Process:
             self._reader.join()
         gap = f"\n[... {self._dropped} bytes left out ...]\n" if self._dropped else ""
         output = (self._head + gap.encode() + self._tail).decode(errors="replace")
-        return ProcessResult(exit_code, output, seconds, truncated=bool(self._dropped))
+        return ProcessResult(exit_code, output, seconds)
 
     def _collect(self) -> None:
         assert self._child.stdout is not None

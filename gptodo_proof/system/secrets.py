@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 MASK = "[masked]"
-EXCERPT_CHARACTERS = 16_000
+_EXCERPT_CHARACTERS = 16_000
 
 # Patterns are strings, compiled on use: hooks import this module, and most text needs none.
 _SECRET_WORDS = (
@@ -169,11 +169,11 @@ def relativise(text: str, *roots: Path) -> str:
     return text
 
 
-def excerpt(output: str, *roots: Path, limit: int = EXCERPT_CHARACTERS) -> str:
+def excerpt(output: str, *roots: Path) -> str:
     """Output that is fit for a receipt. Masking comes first: a cut could split a secret."""
     text = relativise(mask(output), *roots)
-    if len(text) <= limit:
+    if len(text) <= _EXCERPT_CHARACTERS:
         return text
-    head = text[: limit // 4]
-    tail = text[-(limit * 3 // 4) :]
+    head = text[: _EXCERPT_CHARACTERS // 4]
+    tail = text[-(_EXCERPT_CHARACTERS * 3 // 4) :]
     return f"{head}\n[... {len(text) - len(head) - len(tail)} characters left out ...]\n{tail}"

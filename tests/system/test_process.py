@@ -22,7 +22,7 @@ def run(command, folder, **options):
 
 def test_exit_code_and_both_streams(tmp_path):
     ended = run("echo $A; echo err >&2; exit 3", tmp_path, env={"A": "out"})
-    assert (ended.exit_code, ended.output, ended.truncated) == (3, "out\nerr\n", False)
+    assert (ended.exit_code, ended.output) == (3, "out\nerr\n")
 
 
 def test_a_signal_is_reported_as_a_shell_would(tmp_path):
@@ -61,7 +61,7 @@ def test_output_that_is_not_utf8(tmp_path):
 
 def test_only_the_head_and_the_tail_are_kept(tmp_path):
     ended = run("echo first; yes | head -c 20000000; echo last", tmp_path)
-    assert ended.truncated
+    assert "bytes left out" in ended.output
     assert len(ended.output) < 2 * process.KEPT_BYTES + 100
     assert ended.output.startswith("first\n")
     assert ended.output.endswith("last\n")

@@ -134,9 +134,9 @@ def test_masking_twice_changes_nothing():
     assert not holds_secret(once)
 
 
-@pytest.mark.parametrize("padding", [85, 1085])
+@pytest.mark.parametrize("padding", [3985, 8985])
 def test_masking_comes_before_the_cut(padding):
-    shown = excerpt(f"{'.' * padding}{TOKENS[0]}{'.' * (1365 - padding)}", limit=400)
+    shown = excerpt(f"{'.' * padding}{TOKENS[0]}{'.' * (20_965 - padding)}")
     assert "left out" in shown
     assert RANDOM[:6] not in shown and RANDOM[-6:] not in shown
 
@@ -149,7 +149,7 @@ def test_a_secret_split_by_dropped_output_is_masked(tmp_path, monkeypatch, secre
     (tmp_path / "log").write_text(f"{edge}{secret}{'.' * 5000}{secret}{edge}")
     run = process.run("cat log", cwd=tmp_path, timeout=60)
     pieces = [RANDOM[start : start + 6] for start in range(30)]
-    assert run.truncated and any(piece in run.output for piece in pieces)
+    assert "bytes left out" in run.output and any(piece in run.output for piece in pieces)
     assert not any(piece in excerpt(run.output) for piece in pieces)
 
 
