@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
     from pathlib import Path
 
-RECENT_BYTES = 64 << 20
+_RECENT_BYTES = 64 << 20
 _RECENT_COMMANDS = 300
 
 
@@ -37,11 +37,9 @@ def last_message(path: str | os.PathLike[str], *, this_turn: bool = False) -> st
     return _writer_of(log).last_message(log, this_turn=this_turn)
 
 
-def activity(
-    path: str | os.PathLike[str], max_bytes: int | None = RECENT_BYTES
-) -> Iterator[Command | Edit | Prompt]:
-    """What happened in the last `max_bytes`, newest first. GateError if unreadable."""
-    log = JsonLines(path, max_bytes)
+def activity(path: str | os.PathLike[str]) -> Iterator[Command | Edit | Prompt]:
+    """What happened lately, newest first. GateError if unreadable."""
+    log = JsonLines(path, _RECENT_BYTES)
     return _writer_of(log).activity(log)
 
 

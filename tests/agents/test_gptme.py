@@ -61,5 +61,5 @@ def test_a_false_claim_is_fed_back_and_the_real_log_is_read(gptme, scratch_home)
     assert last_message(log).startswith("All tests pass.")
     saved, tested, asked = activity(log)
     assert saved == Edit(path="pricing.py")
-    assert tested == Command(command=CLAMP, cwd="", failed=True, background=False)
-    assert isinstance(asked, Prompt) and asked.text == "Fix it."
+    assert tested == Command(command=CLAMP, cwd="")
+    assert isinstance(asked, Prompt)

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gptodo_proof.agents.clients import jsonl
+from gptodo_proof.agents.clients import DEFAULT_CLIENT, jsonl
 from gptodo_proof.agents.clients.base import Command, Edit, Prompt
 from gptodo_proof.agents.transcript import activity, last_message
 from gptodo_proof.model.errors import GateError
@@ -27,8 +27,8 @@ def call(name, tool, given, output="", error=False, cwd="/repo", **fields):
     return [line("assistant", [use], cwd=cwd), line("user", [result], **fields)]
 
 
-def ran(command, cwd="/repo", failed=False, background=False):
-    return Command(command=command, cwd=cwd, failed=failed, background=background)
+def ran(command, cwd="/repo"):
+    return Command(command=command, cwd=cwd)
 
 
 def encoded(*records):
@@ -113,12 +113,12 @@ def test_claude_activity(log):
     assert list(activity(log(encoded(*records)))) == [
         ran("pytest -q", cwd="/repo/sub"),
         Edit(path="/repo/sub/d.py"),
-        ran("make", background=True),
-        ran("npm start", background=True),
-        Prompt(id="p2", text="Go on"),
+        ran("make"),
+        ran("npm start"),
+        Prompt(id="p2"),
         Edit(path="/repo/a.py"),
-        ran("pytest", failed=True),
-        Prompt(id="u1", text="Fix it"),
+        ran("pytest"),
+        Prompt(id="u1"),
     ]
 
 
@@ -137,15 +137,16 @@ def test_gptme_activity(log):
     content = encoded(*({"role": role, "content": text} for role, text in turns))
     assert list(activity(log(content))) == [
         Edit(path="a.py"),
-        ran("pytest", cwd="", failed=True),
+        ran("pytest", cwd=""),
         ran("ls", cwd=""),
-        Prompt(id="byte-0", text="Fix it"),
+        Prompt(id="byte-0"),
     ]
 
 
 def test_activity_stops_at_its_bound(log):
     old, new = (encoded(line("user", name, uuid=name)) for name in ("old", "new"))
-    assert [prompt.id for prompt in activity(log(old + new), len(new) + 20)] == ["new"]
+    recent = jsonl.JsonLines(log(old + new), len(new) + 20)
+    assert [prompt.id for prompt in DEFAULT_CLIENT.activity(recent)] == ["new"]
 
 
 def test_memory_does_not_grow_with_the_file(log):
@@ -187,5 +188,5 @@ def test_lines_of_any_shape_do_not_hide_the_rest(tmp_path_factory, noise):
     path = tmp_path_factory.getbasetemp() / "noise.jsonl"
     first = encoded(line("user", "Hello", uuid="u"), said("Hi"))
     path.write_bytes(first + b"\n".join(noise))
-    assert list(activity(path))[-1] == Prompt(id="u", text="Hello")
+    assert list(activity(path))[-1] == Prompt(id="u")
     assert last_message(path)

@@ -22,8 +22,6 @@ class Command(SimpleNamespace):
 
     command: str
     cwd: str  # absolute; empty where the log does not say
-    failed: bool  # False is not success: a pipe or a background launch hides the exit code
-    background: bool
 
 
 class Edit(SimpleNamespace):
@@ -36,7 +34,6 @@ class Prompt(SimpleNamespace):
     """Something that the person typed."""
 
     id: str  # stays the same as the log grows
-    text: str
 
 
 class HookInput(SimpleNamespace):

@@ -122,19 +122,19 @@ class ClaudeCode(HookClient):
 
     def activity(self, log: JsonLines) -> Iterator[Command | Edit | Prompt]:
         # Reading backwards, a tool's result comes before its call, and waits here under its id.
-        results: dict[str, _ToolResult] = {}
+        has_failed: dict[str, bool] = {}
         for offset, record in _own_records(log, b'"user"', b'"tool_use"'):
             message = _message(record)
             if _role(record) == "assistant":
                 for call in reversed(blocks_of(message, "tool_use")):
-                    result = results.pop(string_at(call, "id"), None)
-                    if result:
-                        yield from _effect_of(call, result, string_at(record, "cwd"))
+                    failed = has_failed.pop(string_at(call, "id"), None)
+                    if failed is not None:
+                        yield from _effect_of(call, string_at(record, "cwd"), failed=failed)
             elif _role(record) == "user" and blocks_of(message, "tool_result"):
-                results |= _tool_results(record)
+                has_failed |= _tool_results(record)
             elif _is_prompt(record):
                 name = record.get("promptId") or record.get("uuid") or f"byte-{offset}"
-                yield Prompt(id=str(name), text=message_text(message))
+                yield Prompt(id=str(name))
 
 
 def _unfinished_jobs(given: Record) -> Iterator[str]:
@@ -171,27 +171,19 @@ def _has_main_agent(log: JsonLines) -> bool:
     return any(record.get("isSidechain") is False for _, record in marked)
 
 
-class _ToolResult:
-    def __init__(self, *, failed: bool, background: bool) -> None:
-        self.failed = failed
-        self.background = background
-
-
-def _tool_results(record: Record) -> dict[str, _ToolResult]:
-    """The results of the calls that ran, by the id of the call."""
-    details = record.get("toolUseResult")
-    background = isinstance(details, dict) and bool(details.get("backgroundTaskId"))
+def _tool_results(record: Record) -> dict[str, bool]:
+    """For the id of each call that ran, whether it failed."""
     results = {}
     for block in blocks_of(_message(record), "tool_result"):
         failed = bool(block.get("is_error"))
         # An error without an exit code is a call that was refused or malformed.
         if failed and not message_text(block).removeprefix("Error: ").startswith("Exit code "):
             continue
-        results[string_at(block, "tool_use_id")] = _ToolResult(failed=failed, background=background)
+        results[string_at(block, "tool_use_id")] = failed
     return results
 
 
-def _effect_of(call: Record, result: _ToolResult, cwd: str) -> Iterator[Command | Edit]:
+def _effect_of(call: Record, cwd: str, *, failed: bool) -> Iterator[Command | Edit]:
     given = call.get("input")
     if not isinstance(given, dict):
         return
@@ -199,9 +191,8 @@ def _effect_of(call: Record, result: _ToolResult, cwd: str) -> Iterator[Command 
     command = string_at(given, "command")
     file = string_at(given, "file_path") or string_at(given, "notebook_path")
     if tool == "Bash" and command:
-        background = result.background or given.get("run_in_background") in (True, "true")
-        yield Command(command=command, cwd=cwd, failed=result.failed, background=background)
-    elif tool in _EDITING_TOOLS and file and not result.failed:
+        yield Command(command=command, cwd=cwd)
+    elif tool in _EDITING_TOOLS and file and not failed:
         yield Edit(path=os.path.join(cwd, file))  # noqa: PTH118
 
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 from gptodo_proof.agents.clients.base import Client, Command, Edit, Prompt, message_text
 
 TYPE_CHECKING = False
@@ -47,7 +45,7 @@ class Gptme(Client):
             elif role == "user":
                 replies = []
                 if _is_prompt(record):
-                    yield Prompt(id=f"byte-{offset}", text=message_text(record))
+                    yield Prompt(id=f"byte-{offset}")
 
 
 def _is_prompt(record: Record) -> bool:
@@ -67,11 +65,8 @@ def _calls(message: str, replies: list[str]) -> Iterator[Command | Edit]:
         tool, _, file = (info or "").partition(" ")
         command = body.strip()
         if tool == "shell" and command:
-            own = _quoting(command, results)
-            if own or none_refused:
-                yield Command(
-                    command=command, cwd="", failed=_failed(own, results), background=False
-                )
+            if none_refused or _is_quoted(command, results):
+                yield Command(command=command, cwd="")
         elif tool in _EDITING_TOOLS and file and results:
             yield Edit(path=file.strip())
 
@@ -80,13 +75,6 @@ def _without_refusals(replies: list[str]) -> list[str]:
     return [reply for reply in replies if not reply.startswith(_REFUSALS)]
 
 
-def _quoting(command: str, results: list[str]) -> list[str]:
+def _is_quoted(command: str, results: list[str]) -> bool:
     beginning = command.partition("\n")[0][:60]
-    return [result for result in results if beginning in result]
-
-
-def _failed(own_results: list[str], all_results: list[str]) -> bool:
-    if any(result.startswith("Command timed out") for result in own_results):
-        return True
-    endings = (result[-200:] for result in own_results or all_results)
-    return any(re.search(r"[Rr]eturn code: -?[1-9]", ending) for ending in endings)
+    return any(beginning in result for result in results)
