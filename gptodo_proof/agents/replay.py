@@ -17,9 +17,10 @@ from gptodo_proof.model.claim import Claim
 from gptodo_proof.model.evidence import PROJECT_KINDS, Evidence, Kind
 from gptodo_proof.runners.detection import is_project, project_command
 from gptodo_proof.shell.recognition import checks_in, runs_whole_suite
+from gptodo_proof.shell.selection import SOURCE_SUFFIX
 from gptodo_proof.strategies.static_rules import static_refusal
 
-_SOURCE_FILE = re.compile(r"(?<=\s)([\w./-]+\.(?:py|[cm]?[jt]sx?|rb|go|php))(?=::|\s|$)")
+_SOURCE_FILE = re.compile(rf"(?<=\s)([\w./-]+{SOURCE_SUFFIX})(?=::|\s|$)")
 # Starts with /, ~/ or ../
 _OUTWARD_PATH = re.compile(r"(?<![\w/:.])(?:~|\.\.)?/[\w.@+-]+(?:/[\w.@+-]+)*")
 _TESTS_ON_ANOTHER_MACHINE = re.compile(

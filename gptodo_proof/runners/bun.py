@@ -10,7 +10,7 @@ from gptodo_proof.runners.base import QUOTED_NAME, AbsenceSigns, Tool
 from gptodo_proof.runners.javascript import JavaScriptRunner, manager
 from gptodo_proof.runners.output import RunFolder, TestRun, counts_in, tally
 from gptodo_proof.runners.probing import Probe, Variable
-from gptodo_proof.runners.project_files import has
+from gptodo_proof.system.project_files import has
 
 _QUIETING_VARIABLES = ("AGENT", "CLAUDECODE", "REPL_ID")  # with one, bun names only failures
 _WORDS = {

@@ -8,7 +8,7 @@ from pathlib import Path
 from gptodo_proof.model.suite import RED, Case, Status, SuiteRun
 from gptodo_proof.runners.base import AbsenceSigns, Clue, FlagChange, Runner, Tool
 from gptodo_proof.runners.output import RunFolder, TestRun, counts_in, tally
-from gptodo_proof.runners.project_files import has, read_table
+from gptodo_proof.system.project_files import has, read_table
 
 TEST = Tool(
     lists="--no-run --list",

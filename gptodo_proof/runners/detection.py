@@ -10,9 +10,9 @@ from gptodo_proof.model.evidence import Kind
 from gptodo_proof.model.policy import Policy
 from gptodo_proof.runners import cargo, javascript, python
 from gptodo_proof.runners.base import Clue
-from gptodo_proof.runners.project_files import has, nearest, read_table, read_text
 from gptodo_proof.runners.table import RUNNERS
 from gptodo_proof.runners.tools import WATCHES_OR_REWRITES
+from gptodo_proof.system.project_files import has, nearest, read_table, read_text
 
 Detector = Callable[[Path], str]  # the command, or "" if the folder is not of its kind
 

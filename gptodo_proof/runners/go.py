@@ -10,7 +10,7 @@ from gptodo_proof.model.suite import RED, Case, Status, SuiteRun
 from gptodo_proof.runners.base import AbsenceSigns, Clue, Runner, Tool
 from gptodo_proof.runners.output import RunFolder, TestRun, sections, tally
 from gptodo_proof.runners.probing import Probe, Variable
-from gptodo_proof.runners.project_files import has
+from gptodo_proof.system.project_files import has
 
 _WORDS = {"PASS": Status.PASSED, "FAIL": Status.FAILED, "SKIP": Status.SKIPPED}
 _PACKAGE = r"(?m)^(?P<word>ok  |FAIL|\?   )\t(?P<package>\S++)(?P<remark>.*+)"

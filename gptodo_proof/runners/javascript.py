@@ -7,7 +7,7 @@ from pathlib import Path
 from gptodo_proof.model.suite import Case, Status, SuiteRun
 from gptodo_proof.runners.base import QUOTED_NAME, AbsenceSigns, Clue, Runner
 from gptodo_proof.runners.probing import Probe, Variable
-from gptodo_proof.runners.project_files import has, nearest, read_table, read_text
+from gptodo_proof.system.project_files import has, nearest, read_table, read_text
 
 SUFFIXES = (".js", ".cjs", ".mjs", ".jsx", ".ts", ".cts", ".mts", ".tsx")
 MANAGERS = ("npm", "pnpm", "yarn", "bun")

@@ -14,8 +14,8 @@ from gptodo_proof.runners import python
 from gptodo_proof.runners.base import Clue, Tool
 from gptodo_proof.runners.output import RunFolder, Settings, TestRun, counts_in, sections, tally
 from gptodo_proof.runners.probing import Probe, Variable
-from gptodo_proof.runners.project_files import read_text
 from gptodo_proof.system import process
+from gptodo_proof.system.project_files import read_text
 
 _TOOL = Tool(
     lists="--collect-only --collectonly --co --setup-only --setup-plan --fixtures --markers",

@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 from gptodo_proof.model.suite import Case
 from gptodo_proof.runners.base import QUOTED_NAME, AbsenceSigns, Clue, Runner
 from gptodo_proof.runners.probing import Probe, Variable
-from gptodo_proof.runners.project_files import has, nearest, read_table, read_text
+from gptodo_proof.system.project_files import has, nearest, read_table, read_text
 
 _MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements*.txt", "Pipfile")
 _SHARED_CONFIG_FILES = ("pyproject.toml", "setup.cfg", "tox.ini")

@@ -8,7 +8,7 @@ from gptodo_proof.model.suite import Status, SuiteRun
 from gptodo_proof.runners.base import AbsenceSigns, Clue, Runner, Tool
 from gptodo_proof.runners.output import RunFolder, TestRun, counts_in, tally
 from gptodo_proof.runners.probing import Probe, Variable
-from gptodo_proof.runners.project_files import has, read_text
+from gptodo_proof.system.project_files import has, read_text
 
 _WORDS = {
     "failure": Status.FAILED,

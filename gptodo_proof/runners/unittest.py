@@ -14,7 +14,7 @@ from gptodo_proof.runners.base import Clue, FlagChange, Tool
 from gptodo_proof.runners.output import RunFolder, TestRun, sections, tally
 from gptodo_proof.runners.probe_log import ProbeLog
 from gptodo_proof.runners.probing import Probe, Variable
-from gptodo_proof.runners.project_files import has, read_text
+from gptodo_proof.system.project_files import has, read_text
 
 _TOOL = Tool(selects="-k", valued="-s -p -t")
 _DJANGO_TOOL = Tool(selects="-k --tag --exclude-tag", valued="-v --settings --parallel")

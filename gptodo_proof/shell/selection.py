@@ -22,7 +22,8 @@ _NAMES_TESTS = r"(?i)(?:tests?|\w*(?:files?|filter|pattern|pkgs?|args)|test_?nam
 _GLUED_FILTER = r"-[km][^-]"
 # These say how a filter is matched, and mean nothing without one.
 _MATCHING_FLAGS = ("--exact", "--runTestsByPath", "--findRelatedTests")
-_PATH_OR_TEST_ID = r"::|\.(?:py|[cm]?[jt]sx?|rb|go|php|exs)$|^\./|^(?:tests?|spec)(?:$|[/.])"
+SOURCE_SUFFIX = r"\.(?:py|[cm]?[jt]sx?|rb|go|php)"  # of a file that a test command names
+_PATH_OR_TEST_ID = rf"::|{SOURCE_SUFFIX}$|\.exs$|^\./|^(?:tests?|spec)(?:$|[/.])"
 
 
 class Selection(NamedTuple):

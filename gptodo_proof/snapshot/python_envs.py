@@ -20,9 +20,10 @@ from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from gptodo_proof.snapshot.relocation import Relocation, is_free, link
-from gptodo_proof.system.ignored_files import is_venv, pyproject_settings
+from gptodo_proof.system.ignored_files import is_venv
 from gptodo_proof.system.listing import Listing
 from gptodo_proof.system.loads import LoadProbes
+from gptodo_proof.system.project_files import read_strings
 
 _VENV_VARIABLES = ("VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT")
 # Path files are read in order of name, and the project's may import from the original.
@@ -352,4 +353,4 @@ def _canonical(name: str) -> str:
 
 
 def _project_name(root: Path) -> str | None:
-    return next(map(_canonical, pyproject_settings(root / "pyproject.toml", _NAME_KEYS)), None)
+    return next(map(_canonical, read_strings(root / "pyproject.toml", _NAME_KEYS)), None)

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 from gptodo_proof.model.evidence import Kind
 from gptodo_proof.model.policy import Policy
 from gptodo_proof.runners.detection import project_command
-from gptodo_proof.runners.project_files import read_table, read_text
 from gptodo_proof.system.listing import Listing
+from gptodo_proof.system.project_files import read_table, read_text
 
 _OUTPUT_FOLDERS = ("dist", "build", "out", "target", "_build", "obj", ".next", ".svelte-kit")
 _ENTRY_POINTS = ("main", "module", "browser", "types", "typings", "bin", "exports")

@@ -10,7 +10,6 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from gptodo_proof.model.evidence import Evidence, Kind
-from gptodo_proof.runners.project_files import read_text
 from gptodo_proof.snapshot import Snapshot
 from gptodo_proof.strategies.build_output import Build, build_for, is_library, with_prerequisites
 from gptodo_proof.strategies.context import RunContext
@@ -18,6 +17,7 @@ from gptodo_proof.system import process
 from gptodo_proof.system.checkout import unstaged_edits
 from gptodo_proof.system.ignored_files import entries
 from gptodo_proof.system.listing import Listing, differences
+from gptodo_proof.system.project_files import read_text
 from gptodo_proof.system.snapshot_repo import ignored_among
 
 # What a shared library can be compiled from.

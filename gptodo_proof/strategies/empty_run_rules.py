@@ -9,7 +9,6 @@ from gptodo_proof.model.suite import Case, Status, SuiteRun
 from gptodo_proof.runners import javascript, python, wrappers
 from gptodo_proof.runners.classification import ToolCall
 from gptodo_proof.runners.invocation import Invocation, operands
-from gptodo_proof.runners.project_files import read_table, read_text
 from gptodo_proof.runners.table import RUNNERS, runner_named
 from gptodo_proof.shell import exit_status
 from gptodo_proof.shell.commands import every_command, invocation, tool_calls
@@ -17,6 +16,7 @@ from gptodo_proof.shell.parser import parse_or_empty
 from gptodo_proof.strategies.failure_rules import a_few
 from gptodo_proof.strategies.observation import Observation
 from gptodo_proof.strategies.static_rules import CANNOT_FAIL, ONLY_LISTS
+from gptodo_proof.system.project_files import read_table, read_text
 
 _UNPROVEN = (Status.SKIPPED, Status.XFAILED)
 

@@ -9,7 +9,6 @@ from gptodo_proof.model.evidence import Evidence, Outcome
 from gptodo_proof.model.findings import Code, Problem
 from gptodo_proof.model.policy import Policy
 from gptodo_proof.runners import javascript
-from gptodo_proof.runners.project_files import read_text
 from gptodo_proof.strategies.artifact import project_path
 from gptodo_proof.strategies.context import RunContext
 from gptodo_proof.strategies.http_client import (
@@ -22,6 +21,7 @@ from gptodo_proof.strategies.http_client import (
     url_problem,
 )
 from gptodo_proof.system import process
+from gptodo_proof.system.project_files import read_text
 
 REQUEST_SECONDS = 30  # unless the evidence has its own timeout
 _POLL_SECONDS = 0.05

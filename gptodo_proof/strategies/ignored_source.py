@@ -15,6 +15,7 @@ from pathlib import Path, PurePosixPath
 
 from gptodo_proof.model.findings import Code, Problem
 from gptodo_proof.model.policy import POLICY_FILE
+from gptodo_proof.runners import javascript
 from gptodo_proof.store import layout
 from gptodo_proof.store.fingerprint import JudgedCode
 from gptodo_proof.strategies.build_output import BuildOutput
@@ -34,7 +35,7 @@ USE_SETUP = f"commit a command that builds it as [snapshot] setup in {POLICY_FIL
 
 _SUFFIXES = {
     "Python": ".py",
-    "Node": ".js .cjs .mjs .jsx .ts .cts .mts .tsx .vue .svelte",
+    "Node": " ".join([*javascript.SUFFIXES, ".vue", ".svelte"]),
     "script": ".sh .bash .rb .php .pl .lua .pyx",
     "compiled": ".go .rs .c .h .cc .cpp .hpp .java .kt .scala .cs .swift .ex .zig",
 }

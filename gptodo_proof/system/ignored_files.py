@@ -4,9 +4,9 @@ import os
 from collections import deque
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
 
 from gptodo_proof.system.listing import Listing
+from gptodo_proof.system.project_files import read_strings
 
 # What installers and users leave for every version of the project alike.
 _LOCAL_SETTINGS = (
@@ -62,21 +62,6 @@ def version_files(root: Path, listing: Listing) -> set[str]:
     files = set()
     for path in listing:
         if path.rpartition("/")[2] == "pyproject.toml":
-            for name in pyproject_settings(root / path, _VERSION_FILE_KEYS):
+            for name in read_strings(root / path, _VERSION_FILE_KEYS):
                 files.add(os.path.normpath(Path(path).parent / name))
     return {file for file in files if not file.startswith(("/", ".."))}
-
-
-def pyproject_settings(file: Path, keys: tuple[str, ...]) -> Iterator[str]:
-    import tomllib  # slow to load
-
-    try:
-        document = tomllib.loads(file.read_text(encoding="utf-8"))
-    except (OSError, ValueError):
-        return  # the project's own tools will report it
-    for key in keys:
-        value: Any = document
-        for part in key.split("."):
-            value = value.get(part) if isinstance(value, dict) else None
-        if isinstance(value, str):
-            yield value

@@ -1,7 +1,8 @@
-"""Reading a project's manifests for detection. What cannot be read counts as empty."""
+"""Reading a project's manifests and settings. What cannot be read counts as empty."""
 
 import json
 import os
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +40,7 @@ def read_text(file: Path) -> str:
         return ""
 
 
-def parse_toml(text: str) -> Any:
+def _parse_toml(text: str) -> Any:
     import tomllib  # slow to load, and most checks never need it
 
     return tomllib.loads(text)
@@ -47,11 +48,24 @@ def parse_toml(text: str) -> Any:
 
 def read_table(file: Path, *keys: str) -> dict[str, Any]:
     """The mapping under `keys` in a JSON or TOML file."""
-    parse = json.loads if file.suffix == ".json" else parse_toml
+    parse = json.loads if file.suffix == ".json" else _parse_toml
     try:
-        table = parse(read_text(file))
+        table = _value_under(parse(read_text(file)), keys)
     except (ValueError, RecursionError):
         return {}
-    for key in keys:
-        table = table.get(key) if isinstance(table, dict) else None
     return table if isinstance(table, dict) else {}
+
+
+def read_strings(file: Path, dotted_keys: tuple[str, ...]) -> Iterator[str]:
+    """The text under each of these keys, such as `project.name`, where the file has one."""
+    document = read_table(file)
+    for dotted in dotted_keys:
+        value = _value_under(document, dotted.split("."))
+        if isinstance(value, str):
+            yield value
+
+
+def _value_under(value: object, keys: Iterable[str]) -> object:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
