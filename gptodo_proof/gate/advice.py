@@ -35,7 +35,7 @@ def ignored_proof(repo: Repo, paths: Iterable[str]) -> Iterator[Finding]:
 def ignored_source(paths: Collection[str]) -> Iterator[Finding]:
     if not paths:
         return
-    from gptodo_proof.strategies.ignored_source import how_to_commit  # seldom needed
+    from gptodo_proof.strategies.places.ignored_source import how_to_commit  # seldom needed
 
     names = some_of(sorted(paths))
     message = f"the evidence uses {names}, which git ignores, so a commit is judged without it"

@@ -1,4 +1,4 @@
-"""Where evidence runs."""
+"""What a run of evidence is given: its folder, policy, environment and time limit."""
 
 import contextlib
 import time

@@ -3,14 +3,16 @@
 import contextlib
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from gptodo_proof.model.errors import GateError
+from gptodo_proof.model.evidence import Evidence
 from gptodo_proof.model.findings import Problem
 from gptodo_proof.model.suite import RED, SuiteRun
 from gptodo_proof.store.receipts import parse_suite, suite_to_json
+from gptodo_proof.strategies.context import RunContext
 from gptodo_proof.system.files import write_atomic
 
 _VERSION = 3
@@ -42,6 +44,9 @@ class CommandRun(NamedTuple):
         return not (self.fatal or self.hidden_failure or self.complaint or self.proves_nothing)
 
 
+Start = Callable[[RunContext], CommandRun]  # runs the evidence in the place that it is given
+
+
 class Caveats(NamedTuple):
     """Why a run may not speak for the code that it was meant to run."""
 
@@ -63,6 +68,11 @@ class KeptRun(NamedTuple):
     caveats: Caveats
     loads: Loads | None = None  # None for a run in a snapshot
     reused: bool = False  # an earlier process made it
+
+
+def command_key(evidence: Evidence) -> object:
+    """Identifies the evidence's command, whichever tree it runs on."""
+    return evidence.command or evidence.kind, evidence.cwd
 
 
 def cache_key(*parts: object) -> str:

@@ -18,7 +18,7 @@ from gptodo_proof.model.policy import POLICY_FILE
 from gptodo_proof.runners import javascript
 from gptodo_proof.store import layout
 from gptodo_proof.store.fingerprint import JudgedCode
-from gptodo_proof.strategies.build_output import BuildOutput
+from gptodo_proof.strategies.places.build_output import BuildOutput
 from gptodo_proof.strategies.runs import Caveats, KeptRun, Loads
 from gptodo_proof.system.checkout import topmost_ignored, words_in_code
 from gptodo_proof.system.ignored_files import (

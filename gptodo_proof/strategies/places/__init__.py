@@ -7,7 +7,6 @@ import contextlib
 import dataclasses
 import tempfile
 import time
-from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,17 +18,15 @@ from gptodo_proof.model.verdict import Verdict
 from gptodo_proof.store import layout
 from gptodo_proof.store.fingerprint import JudgedCode
 from gptodo_proof.strategies.context import RunContext
-from gptodo_proof.strategies.runs import Caveats, CommandRun, KeptRun, Loads
+from gptodo_proof.strategies.runs import Caveats, KeptRun, Loads, Start, command_key
 from gptodo_proof.system.ignored_files import is_local_setting
 from gptodo_proof.system.listing import Listing, differences, list_work_tree
 from gptodo_proof.system.loads import LoadProbes
 from gptodo_proof.text.wording import some_of
 
 if TYPE_CHECKING:
-    from gptodo_proof.strategies.ignored_source import IgnoredSource
-    from gptodo_proof.strategies.in_snapshot import InSnapshot
-
-Start = Callable[[RunContext], CommandRun]
+    from gptodo_proof.strategies.places.ignored_source import IgnoredSource
+    from gptodo_proof.strategies.places.in_snapshot import InSnapshot
 
 
 class Places(contextlib.ExitStack):
@@ -103,20 +100,15 @@ class Places(contextlib.ExitStack):
         return self._snapshot_of(self._code.whole_tree)
 
     def _snapshot_of(self, listing: Listing) -> "InSnapshot":
-        from gptodo_proof.strategies.in_snapshot import InSnapshot
+        from gptodo_proof.strategies.places.in_snapshot import InSnapshot
 
         return self.enter_context(InSnapshot(self._context, self._code, listing))
 
     @cached_property
     def _ignored(self) -> "IgnoredSource":
-        from gptodo_proof.strategies.ignored_source import IgnoredSource
+        from gptodo_proof.strategies.places.ignored_source import IgnoredSource
 
         return IgnoredSource(self._code)
-
-
-def command_key(evidence: Evidence) -> object:
-    """The same on every tree."""
-    return evidence.command or evidence.kind, evidence.cwd
 
 
 def _run_in_checkout(context: RunContext, code: JudgedCode, start: Start) -> KeptRun:
@@ -142,7 +134,7 @@ def _loads(loaded: dict[str, set[str]], code: JudgedCode, started: float) -> Loa
     unlisted = [path for path in paths if path not in code.on_disk and not is_local_setting(path)]
     if not unlisted:
         return Loads(tuple(loaded))
-    from gptodo_proof.strategies.ignored_source import sort_loads
+    from gptodo_proof.strategies.places.ignored_source import sort_loads
 
     return sort_loads(tuple(loaded), unlisted, code, started)
 

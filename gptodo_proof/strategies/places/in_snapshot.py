@@ -19,17 +19,16 @@ from gptodo_proof.snapshot import (
 )
 from gptodo_proof.store import layout
 from gptodo_proof.store.fingerprint import JudgedCode
-from gptodo_proof.strategies.build_output import BuildOutput, is_executable
-from gptodo_proof.strategies.builder import Builder, FailedBuild
 from gptodo_proof.strategies.context import RunContext
-from gptodo_proof.strategies.ignored_source import (
+from gptodo_proof.strategies.places.build_output import BuildOutput, is_executable
+from gptodo_proof.strategies.places.builder import Builder, FailedBuild
+from gptodo_proof.strategies.places.ignored_source import (
     USE_SETUP,
     how_to_carry,
     how_to_commit,
     language_of,
 )
-from gptodo_proof.strategies.places import Start, command_key
-from gptodo_proof.strategies.runs import Caveats, CommandRun, KeptRun
+from gptodo_proof.strategies.runs import Caveats, CommandRun, KeptRun, Start, command_key
 from gptodo_proof.system.checkout import tracked_among, unstaged_edits
 from gptodo_proof.system.ignored_files import walk
 from gptodo_proof.system.listing import Listing

@@ -11,8 +11,13 @@ from typing import NamedTuple
 
 from gptodo_proof.model.evidence import Evidence, Kind
 from gptodo_proof.snapshot import Snapshot
-from gptodo_proof.strategies.build_output import Build, build_for, is_library, with_prerequisites
 from gptodo_proof.strategies.context import RunContext
+from gptodo_proof.strategies.places.build_output import (
+    Build,
+    build_for,
+    is_library,
+    with_prerequisites,
+)
 from gptodo_proof.system import process
 from gptodo_proof.system.checkout import unstaged_edits
 from gptodo_proof.system.ignored_files import entries
