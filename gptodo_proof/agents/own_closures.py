@@ -1,4 +1,4 @@
-"""The tasks that this conversation closed, as against those that git brought in."""
+"""The tasks that this conversation closed, and not those that came with a pull or a merge."""
 
 from dataclasses import dataclass
 

@@ -76,7 +76,7 @@ class _BoardFiles:
 
     @cached_property
     def fingerprints(self) -> set[str]:
-        """Of the code as it is, and as it would be without the HTML reports lying in it."""
+        """The code's fingerprint with and without the HTML reports that lie in the checkout."""
         code = JudgedCode(self.tree, self.policy)
         pages = [path for path in code.on_disk.untracked if ".htm" in path.lower()]
         mark = REPORT_MARK.encode()
@@ -224,7 +224,7 @@ def _after_pass(files: _BoardFiles, proof: _Proof, receipt: Receipt) -> _Assessm
 
 
 def _changes_since_pass(files: _BoardFiles, proof: _Proof, receipt: Receipt) -> Iterator[str]:
-    """What keeps a PASS from speaking for the task as it is now."""
+    """The changes since a PASS that make it stale."""
     if proof.packet_changed or proof.packets.findings:
         yield _packet_change(proof.packets)
     if not proof.settled:

@@ -33,7 +33,7 @@ from gptodo_proof.text.times import now
 
 
 class Occasion(Enum):
-    """Who asks. That decides what can be demanded, and what advice is of use."""
+    """The entry point that asks for a verdict. It decides which checks and advice apply."""
 
     CLOSE_CHECK = auto()
     STOP = auto()
@@ -44,12 +44,12 @@ class Occasion(Enum):
 
     @property
     def is_closing(self) -> bool:
-        """Otherwise the task closed long ago, and is not compared with the start of its work."""
+        """False for a task that closed long ago: it is not compared with its base commit."""
         return self not in (Occasion.RECHECK, Occasion.BISECT)
 
     @property
     def is_on_workers_machine(self) -> bool:
-        """Otherwise the artifacts that git does not carry may be absent."""
+        """False where artifacts that were never committed may be absent, as in CI."""
         return self in (Occasion.CLOSE_CHECK, Occasion.STOP, Occasion.COMMIT)
 
 
@@ -243,7 +243,7 @@ def _excused_artifacts(outcomes: Sequence[Outcome], demanded: Sequence[Evidence]
 
 
 def _without(excused: Sequence[Outcome], outcomes: Sequence[Outcome]) -> tuple[Outcome, ...]:
-    """An absent artifact that stays gets a remedy that works away from the worker's machine."""
+    """Drop the excused outcomes. Any other absent artifact gets a remedy that works in CI."""
     remedy = "git does not carry it: commit it (git add -f), or produce it here first"
     kept = (ran for ran in outcomes if ran not in excused)
     return tuple(

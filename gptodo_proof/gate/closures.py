@@ -136,7 +136,7 @@ def with_gates_of(task: Task, earlier: Iterable[Task | None]) -> Task:
 
 
 def _lasting_checks(task: Task) -> list[str]:
-    """A misspelt check may be corrected, so all that it leaves behind is the need for a packet."""
+    """The checks that stay in force. A misspelt one may be corrected, so it demands a packet."""
     from gptodo_proof.checks.table import is_known_check  # most commits need no check loaded
 
     known = [check if is_known_check(check) else PACKET_CHECK for check in task.checks]
@@ -177,7 +177,7 @@ def _lost_checks(old: Task, new: Task) -> list[str]:
 
 
 def _widest_reading(malformed: bytes) -> Policy:
-    """Enough to tell that a change closes nothing: tasks anywhere, and any state it may list."""
+    """A stand-in for a malformed policy: tasks may be anywhere, in any state that it lists."""
     lists = "".join(re.findall(r"done\W*=([^\]]*)", decode(malformed).text))
     states = re.findall(r"""["']([^"',]+)""", lists.casefold())
     return Policy(task_dirs=(".",), done_states=(*Policy().done_states, *states))

@@ -27,7 +27,7 @@ _DEEPEN = "run git fetch --unshallow (in GitHub Actions, check out with fetch-de
 
 
 def pending_closures(repo: Repo) -> Closures | None:
-    """Of the commit being made. None for a reword, which changes no file."""
+    """What the commit being made closes. None for a reword, which changes no file."""
     index = GitTree.of_index(repo)
     if repo.head and is_amending(repo):
         return _amended_closures(index, repo.head)
@@ -187,7 +187,7 @@ class _Trails:
         self._by_path: dict[str, _Trail] = {}
 
     def follow(self, commit: Closures) -> None:
-        """Take in one commit. What a merge only takes over from a parent is not its doing."""
+        """Add one commit. A merge counts only for the tasks that differ from all its parents."""
         closed = {task.path for task in commit.done}
         for task, versions in changed_from_all(commit.changes).items():
             earlier = [version for version in versions if version]

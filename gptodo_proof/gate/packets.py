@@ -86,7 +86,7 @@ def _times_of(manifests: list[Manifest], index: ManifestIndex) -> dict[str, date
 
 
 def _ownerless_manifests(index: ManifestIndex, newest: datetime | None) -> Iterator[Finding]:
-    """An unreadable manifest of nobody's refuses if it may be this task's latest."""
+    """An unreadable manifest that names no task is a refusal if it may be this one's latest."""
     for path in index.ownerless:
         is_older = newest is not None and index.commit_time(path) < newest
         severity = Severity.WARNING if is_older else Severity.ERROR

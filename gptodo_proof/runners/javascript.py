@@ -32,7 +32,7 @@ def manager(folder: Path) -> str:
 
 
 def scripts(folder: Path) -> dict[str, str]:
-    """Those that do something: npm's "no test specified" does not."""
+    """The scripts of package.json, without npm's "no test specified" placeholder."""
     return {
         name: body
         for name, body in read_table(folder / "package.json", "scripts").items()

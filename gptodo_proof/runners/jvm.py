@@ -62,7 +62,7 @@ class Maven(_BuildTool):
         return FlagChange(last="--fail-at-end" if itemise else "")
 
     def read_output(self, text: str, folder: RunFolder) -> list[TestRun]:
-        """For a project that writes no reports, or writes them elsewhere."""
+        """The fallback for a project that writes no reports, or writes them elsewhere."""
         runs = []
         for summary in re.findall(_MAVEN_SUMMARY, text):
             total, failures, errors, skipped = map(int, summary)

@@ -40,7 +40,7 @@ class PythonRunner(Runner):
     )
 
     def is_in_test_file(self, case: Case) -> bool:
-        """Not so for a doctest or a linter's plug-in, which report under a source's name."""
+        """False for a doctest or a linter's plug-in, which report under a source file's name."""
         name = case.id.partition("::")[2].partition("[")[0]
         is_doctest = "." in name or name in PurePosixPath(case.file).with_suffix("").parts
         return bool(re.match(r"(?i)test|check_|should_|it_|\w+::", name)) and not is_doctest

@@ -81,7 +81,7 @@ class Snapshot:
         return [*self._problems, *(_leak(runtime, files) for runtime, files in leaks)]
 
     def stop_node_leak(self) -> bool:
-        """Once, if Node has leaked: start over, with ES modules led to the snapshot's workspaces.
+        """If Node loaded the checkout's code, start over with ES modules redirected. Only once.
 
         Before Node 22.15 that takes a thread in every process, which few projects need.
         """
@@ -148,7 +148,7 @@ class Snapshot:
         return holds_only(self._repo.root, folders, added_or_gone | folders)
 
     def _is_provided_for(self, path: str) -> bool:
-        """Whether a copy or a stand-in is made, or not, according to whether it is listed."""
+        """Whether adding or removing `path` changes the copies and stand-ins that are made."""
         if self.overlays.copies and path.endswith(".py"):
             return True
         return is_local_setting(path) or path in self.carried

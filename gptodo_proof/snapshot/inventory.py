@@ -39,7 +39,7 @@ class Inventory:
                 self._note_all(entry.path)
 
     def update(self, files: Iterable[Path]) -> None:
-        """Take in our own changes to these files and folders."""
+        """Record our own changes to these files and folders, so that `restore` keeps them."""
         for file in files:
             if os.path.lexists(file):
                 self._stamps[str(file)] = _stamp(file.lstat())

@@ -87,7 +87,7 @@ def _hint(key: str, known: list[str]) -> str:
 
 
 def _message(error: "ValidationError") -> str:
-    """The validator's own messages quote the whole value."""
+    """A short message, since the validator's own quote the whole value."""
     if error.validator == "maxItems":
         return f"has more than {error.validator_value} items"
     if error.validator == "not":

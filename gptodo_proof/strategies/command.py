@@ -175,7 +175,7 @@ def _folder(evidence: Evidence, context: RunContext) -> Path | None:
 
 
 def _relocated(text: str, context: RunContext) -> str:
-    """An absolute path would lead out of a snapshot, back to the code in the user's checkout."""
+    """In a snapshot, point absolute paths into the user's checkout at the snapshot instead."""
     if context.root == context.origin:
         return text
     origin = re.escape(str(context.origin)).replace("\\ ", r"\\? ")
@@ -198,7 +198,7 @@ def _no_command(kind: Kind) -> Problem:
 
 
 def _ends(output: str) -> str:
-    """Masking copies its text many times, and an excerpt keeps far less than this."""
+    """Drop the middle of a huge output, which is slow to mask and would not be shown."""
     if len(output) <= 2 * _MASKED_CHARACTERS:
         return output
     return f"{output[:_MASKED_CHARACTERS]}\n{output[-_MASKED_CHARACTERS:]}"

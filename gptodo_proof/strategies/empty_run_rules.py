@@ -117,7 +117,7 @@ def _cases_by_request(seen: Observation, tests: SuiteRun) -> dict[str, list[Case
 
 
 def _ran_elsewhere(name: str, tests: SuiteRun) -> bool:
-    """By module name, or through a link, the path that was asked for is not the one reported."""
+    """True if the test was reported under another path, as when named by module or link."""
     path, _, test = name.partition("::")
     if any(case.file == path for case in tests.cases):
         return False

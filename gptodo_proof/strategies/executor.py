@@ -143,7 +143,7 @@ class Executor(contextlib.ExitStack):
             self._cache.drop(self._name_of(question))
 
     def remember_snapshot_runs(self, log: RunLog, *, passed: bool) -> None:
-        """Those are reused for any judged code. A refusal is always made afresh."""
+        """Keep a passed check's snapshot runs for any later code. Forget a refused one's."""
         if self._cache is None or log.withheld:
             return
         for key, kept in log.snapshot_runs.items():
@@ -162,7 +162,7 @@ class Executor(contextlib.ExitStack):
         return cache_key(self.code.fingerprint, self.code.policy.digest, question)
 
     def _line_of(self, evidence: Evidence, where: str) -> tuple[object, ...]:
-        """Equal for evidence that runs the same command under another label."""
+        """The command's part of a cache key. `tests: CMD` and `command: CMD` share it."""
         line = evidence.command
         # Another tree may have another command, and an allow list tells cited ones from its own.
         if not line and where == _JUDGED and self.code.policy.allow is None:
@@ -184,7 +184,7 @@ class Executor(contextlib.ExitStack):
         return outcome
 
     def _request(self, evidence: Evidence, on: Listing | None) -> Outcome:
-        """It may start the project's server, which needs all that a command needs."""
+        """A request may start the project's server, so it is placed and built like a command."""
         outcomes = []
 
         def start(context: RunContext) -> CommandRun:

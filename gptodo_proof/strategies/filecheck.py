@@ -67,7 +67,7 @@ def _search_files(files: list[Path], evidence: Evidence, context: RunContext) ->
 
 
 def _namesakes(evidence: Evidence, context: RunContext) -> list[Path]:
-    """People say "utils.py" for src/app/utils.py."""
+    """The files that the name may mean: people say "utils.py" for src/app/utils.py."""
     top = project_path(Path(evidence.cwd), context)
     if top is None or not (context.root / top).is_dir():
         return []

@@ -20,7 +20,7 @@ _KEPT_FILES = 500
 
 
 class CommandRun(NamedTuple):
-    """It holds no secret, and nothing that depends on the evidence that cited the command."""
+    """One run of a command, with secrets masked. Any evidence that cites it can share it."""
 
     command: str
     exit_code: int | None = None
@@ -48,7 +48,7 @@ Start = Callable[[RunContext], CommandRun]  # runs the evidence in the place tha
 
 
 class Caveats(NamedTuple):
-    """Why a run may not speak for the code that it was meant to run."""
+    """Reasons to doubt that a run tested the code that it was meant to."""
 
     snapshot_flaw: Problem | None = None
     lack: Problem | None = None  # of ignored files; it counts only if the evidence fails

@@ -173,7 +173,7 @@ def _similarity(one: _BodyWords, other: _BodyWords) -> float:
 
 
 def _words_of(data: bytes) -> _BodyWords:
-    """Of the body, since all front matter looks alike; failing that, the whole as one word."""
+    """The body's words, since all front matter looks alike. With none, the file is one word."""
     text = decode(data).text
     front = read_front_matter(text)
     body = text[front.end :] if front else text

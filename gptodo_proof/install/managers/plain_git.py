@@ -39,7 +39,7 @@ _RUNS_REPOSITORY_HOOK = re.compile(r"^[^#\n]*git.*/hooks/[\"']?(?:pre-commit|\$)
 
 
 def _remove_from_script(file: Path) -> None:
-    """Our block; and the file, if it was only there for that."""
+    """Remove our block, and the file too if it held nothing else."""
     text = read_text(file)
     if not block_in(text):
         return
@@ -175,7 +175,7 @@ def _unwrap(hook: CommitHook, file: Path) -> Iterator[str]:
 
 
 def _add_links(folder: Path, targets: Path) -> None:
-    """Hooks look for their helpers beside themselves."""
+    """Link a moved hook's neighbours beside it, where it looks for its helpers."""
     for target in targets.iterdir():
         link = folder / target.name
         if target.suffix != ".sample" and not os.path.lexists(link):

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 class Places(contextlib.ExitStack):
     """The checkout, and one snapshot that is switched from each variant of the code to the next.
 
-    A commit that the checkout cannot speak for has a snapshot of its own, in which each piece of
+    A commit that differs from the checkout has a snapshot of its own, in which each piece of
     evidence finds what the one before it has left.
     """
 
@@ -44,7 +44,7 @@ class Places(contextlib.ExitStack):
         self._in_checkout: dict[object, KeptRun] = {}  # by `command_key`
 
     def accepts(self, kept: KeptRun) -> bool:
-        """False if the judged code is a commit that lacks a file on which the run leaned."""
+        """False if the run used an ignored file that the judged commit does not have."""
         return not (self._code.is_commit and self.ignored_source_of(kept))
 
     def ignored_source_of(self, kept: KeptRun) -> list[str]:

@@ -49,7 +49,7 @@ def _head(file: Path) -> bytes:
 
 
 class BuildOutput:
-    """Of the checkout at `root`, whose unignored files are `listing`."""
+    """Recognises built files in the checkout at `root`, whose unignored files are `listing`."""
 
     def __init__(self, root: Path, listing: Listing, policy: Policy) -> None:
         self._root = root
@@ -59,7 +59,7 @@ class BuildOutput:
         self._has_build: dict[PurePosixPath, bool] = {}
 
     def is_built(self, path: str) -> bool:
-        """By a declared build, or by any other tool."""
+        """Whether a declared build, or any other tool, made the file."""
         if is_library(path) or self.is_declared(path) or self._is_made_by_setup(path):
             return True
         if "dist" in PurePosixPath(path).parts and not path.endswith(".py"):

@@ -45,7 +45,7 @@ class FailedBuild(NamedTuple):
 
 
 class Builder:
-    """For the listing that the snapshot holds now. Each build runs once."""
+    """Builds files for the listing that the snapshot holds now. Each build runs once."""
 
     def __init__(self, snapshot: Snapshot, context: RunContext, work_tree: Listing) -> None:
         self.context = context
@@ -57,7 +57,7 @@ class Builder:
 
     @cached_property
     def libraries(self) -> dict[str, Path]:
-        """The checkout's own, by their place here: among the sources, or in an installed copy."""
+        """The checkout's compiled libraries, by the path that each needs in the snapshot."""
         origin = self.context.origin
         ignored = ignored_among(origin, filter(is_library, self._snapshot.absent))
         libraries = {path: origin / path for path in ignored}
@@ -93,8 +93,8 @@ class Builder:
         return any(build in self._ended for build in self._builds_for(path))
 
     def not_rebuilt(self, paths: Iterable[str]) -> list[str]:
-        """The libraries among `paths` that this listing should have in a version of its own."""
-        if self.context.policy.setup:  # the owner's word on how the project is built
+        """The libraries among `paths` whose sources differ here, but which were not rebuilt."""
+        if self.context.policy.setup:  # that command is trusted to build everything
             return []
         return [path for path in sorted(paths) if is_library(path) and self._still_lacks(path)]
 

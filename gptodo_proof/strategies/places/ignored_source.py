@@ -1,4 +1,4 @@
-"""Source files that git ignores, and whether a run in the checkout leaned on one.
+"""Source files that git ignores, and whether a run in the checkout depended on one.
 
 The probes tell that for Python and Node. For other languages a file counts if the project's
 code could reach it, which at worst costs a run in a snapshot.
@@ -48,7 +48,7 @@ _MOST_PATHS = 2_000  # in one ignored folder, which may hold millions
 
 
 def language_of(path: str) -> str:
-    """Empty for what is no source code."""
+    """The file's language, or "" if it is not source code."""
     return _LANGUAGES.get(path[path.rfind(".") :], "")
 
 
@@ -67,7 +67,10 @@ def how_to_carry(paths: Sequence[str]) -> str:
 def sort_loads(
     runtimes: tuple[str, ...], unlisted: list[str], code: JudgedCode, started: float
 ) -> Loads:
-    """What a run has written itself, it will write in any place."""
+    """Sort the ignored files that a run loaded into source and build output.
+
+    Those that the run wrote itself are left out: it would write them in a snapshot too.
+    """
     root = code.repo.root
     earlier = [path for path in unlisted if _changed_at(root, path) < started]
     ignored = _own_code(ignored_among(root, earlier), code)
@@ -84,7 +87,7 @@ def _changed_at(root: Path, path: str) -> float:
 
 
 def _own_code(paths: list[str], code: JudgedCode) -> list[str]:
-    """Not what a snapshot would have too, nor installed packages."""
+    """`paths` without installed packages, and without the files that a snapshot is given."""
     if not paths:
         return []
     versions = version_files(code.repo.root, code.on_disk)
@@ -96,7 +99,7 @@ def _own_code(paths: list[str], code: JudgedCode) -> list[str]:
 
 
 def _is_installed(root: Path, path: str) -> bool:
-    """As by `pip install --target`."""
+    """True in a folder of installed packages, as `pip install --target` makes."""
     return any(_holds_packages(root / folder) for folder in PurePosixPath(path).parents[:-1])
 
 

@@ -1,6 +1,6 @@
 """Runs evidence in a snapshot, after building there what it needs and git does not carry.
 
-Nothing is built on suspicion: a run has loaded the file in the checkout, or has missed it here.
+A file is built only if a run loaded it in the checkout, or failed here for lack of it.
 """
 
 import contextlib
@@ -58,7 +58,7 @@ class InSnapshot(contextlib.ExitStack):
         return self._builder.context
 
     def hold(self, listing: Listing) -> None:
-        """Runs on the listing that it holds already see what the earlier ones left."""
+        """Switch to `listing`. If it is held already, the files that earlier runs left stay."""
         if listing != self._snapshot.listing:
             with self.context.progress("making a snapshot"):
                 self._snapshot.hold(listing)
@@ -128,7 +128,7 @@ class InSnapshot(contextlib.ExitStack):
                     break
 
     def _as_run(self, evidence: Evidence, failed: FailedBuild) -> KeptRun:
-        """A fact about the listing, provided that the work tree's code builds in a snapshot."""
+        """A failed build as a failed run. It is inconclusive if the work tree's build fails too."""
         build, ended = failed.build, failed.ended
         reason = f"the build `{build.command}` exited {ended.exit_code}"
         ran = CommandRun(
