@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+import shlex
 from collections import defaultdict
 from fnmatch import fnmatchcase
 from itertools import dropwhile
@@ -20,6 +21,7 @@ from gptodo_proof.model.evidence import Evidence, Kind
 from gptodo_proof.runners.classification import classify
 from gptodo_proof.runners.invocation import SHELLS, Invocation
 from gptodo_proof.runners.settings import SETTINGS_FLAGS
+from gptodo_proof.shell.recognition import checks_in
 from gptodo_proof.text import recipes
 from gptodo_proof.text.recipes import Block
 from gptodo_proof.text.settings_files import read_settings
@@ -62,12 +64,14 @@ class CheckSteps:
         self.named_tests: set[str] = set()  # test files that a runner is given by name
         self.package_scripts: dict[str, set[str]] = defaultdict(set)  # by manifest
         self.recipes: dict[str, set[str]] = defaultdict(set)  # names of blocks, by file
+        self.test_runs: list[Evidence] = []  # each call of a test runner, fit to run by itself
         self._kind = evidence.kind
         self._command = command
         self._diff = diff
         self._follow(command, posixpath.normpath(evidence.cwd))
 
     def _follow(self, text: str, folder: str, script: str = "") -> None:
+        self._note_test_runs(text, folder, script)
         for called in invocations_in(text):
             words = (*called.launcher_words, called.path, *called.arguments)
             self.words.update(map(posixpath.basename, words))
@@ -80,6 +84,18 @@ class CheckSteps:
             folders = (folder, posixpath.dirname(script), ".")
             self._follow_script(called, folders)
             self._note_operands(called, folders)
+
+    def _note_test_runs(self, text: str, folder: str, script: str) -> None:
+        for check in checks_in(text):
+            *_, called = invocations_in(check.command)
+            tool = classify(called)
+            if tool is None or tool.runner is None or tool.targets:
+                continue
+            command = check.command
+            if script.endswith("package.json") and called.program != "node":
+                command = f"npm exec --no -c {shlex.quote(command)}"  # with a script's PATH
+            cwd = _joined(folder, check.cwd)
+            self.test_runs.append(Evidence(Kind.TESTS, command, cwd="" if cwd == "." else cwd))
 
     def skim(self, text: str) -> None:
         """Look for tools and scripts in a text that is not shell, such as a noxfile."""
@@ -214,7 +230,7 @@ class CheckSteps:
             steps = [f"pre{name}", name, f"post{name}"]
             followed.update(steps)
             for step in steps:
-                self._follow(scripts.get(step, ""), posixpath.dirname(manifest) or ".")
+                self._follow(scripts.get(step, ""), posixpath.dirname(manifest) or ".", manifest)
 
 
 def _script_and_arguments(called: Invocation) -> list[str]:

@@ -14,7 +14,7 @@ _TEST_START = r"(?m)^[ \t]*(?:(?:it|test|describe)(?:\.\w+)*\(|func Test|#\[test
 _ASSERTION = r"assert|expect\(|raises\(|\.should\b|\bt\.(?:Error|Fatal)"
 _COMMENT = r"(?m)(?:^|\s)(?:#|//) .*|^\s*(?:#|//).*"
 _ALWAYS_TRUE = r"(?mi)^.*assert\W*(?:true|ok)?\W*(?:true|1)\W*$"
-_RETURNS_AT_ONCE = r"(?m)^.*\b(?:def|it|test|func)\b.*[:{]\n\s*return;?$"
+_RETURNS_AT_ONCE = r"(?m)^.*\b(?:def|it|test|func)\b.*[:{]\n\s*return;? *$"
 _SWALLOWS = r"except.*:\s+pass\b|catch\b[^{]*\{\s*\}|suppress\("
 _NUMBERED_ROW = r"[\[-][A-Za-z_]+\d+[\]-]"  # pytest's id for a parameter with no spelling: `row2`
 _SHOWN_LINES = 12
@@ -54,7 +54,7 @@ def _other_test(text: str, name: str) -> str:
     start = text.rfind("\n", 0, named.start()) + 1
     following = re.compile(_TEST_START).search(text, named.end())
     end = following.start() if following else len(text)
-    return text[start:end].rstrip()
+    return re.sub(r"(?:\n[ \t]*//.*)+$", "", text[start:end].rstrip())  # the next one's comment
 
 
 def was_edited(old: Case, new: Case, diff: Diff) -> bool:

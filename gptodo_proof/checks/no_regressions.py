@@ -119,7 +119,7 @@ def _bent_or_silenced_tests(runs: SuiteRuns, task: Task) -> Iterator[Finding]:
     for tests in silenced_by_file.values():
         count = counted(len(tests), "test")
         failures = _failures(tests, runs.old_tests)
-        message = f"{count} that would not pass now no longer ran as before:{failures}"
+        message = f"the work removed or silenced {count} that would fail{failures}"
         yield _silenced(message, " ".join(sorted(test.id for test in tests)), task)
     findings = sorted(bent_by_edit.values(), key=lambda finding: not finding.refuses)
     yield from findings[:_MOST_WARNINGS]

@@ -16,6 +16,7 @@ _CHECK_SCRIPT = r"(?:^|[/_-])(?:repro(?:duce)?|check|verify|smoke|tests?)(?:[\d_
 _DOCUMENT = (
     r"\.(?:md|mdx|rst|adoc)$|(?:^|/)docs?/.*\.(?:txt|png|jpe?g|gif|svg|pdf)$"
     r"|(?:^|/)(?:README|CHANGE(?:S|LOG)|NEWS|HISTORY|LICEN[CS]E|AUTHORS|NOTICE)(?:\.txt)?$"
+    r"|(?:^|/)(?:mkdocs\.ya?ml|\.readthedocs\.ya?ml|book\.toml|docs?/_(?:toc|config)\.yml)$"
 )
 _MODULES = (".py", ".rb", ".rs", ".java", ".kt", ".cs", ".php", ".vue", ".svelte")
 _MODULES_BY_NAME = (*_MODULES, *javascript.SUFFIXES)  # code imports these by their own name

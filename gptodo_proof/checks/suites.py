@@ -1,11 +1,12 @@
 """Which suites speak for the work: the project's own, those of its parts, or the cited runner's."""
 
 from collections.abc import Iterator
-from pathlib import PurePosixPath
 
+from gptodo_proof.checks.check_steps import CheckSteps
 from gptodo_proof.checks.closeout import CloseoutInput
 from gptodo_proof.checks.diff import Diff
 from gptodo_proof.checks.edits import short_name
+from gptodo_proof.checks.projects import InnerProjects
 from gptodo_proof.checks.remedies import outcome_findings
 from gptodo_proof.checks.results import TestResults
 from gptodo_proof.checks.roles import is_document
@@ -13,7 +14,7 @@ from gptodo_proof.checks.suite_runs import OWN_SUITE, SuiteRuns
 from gptodo_proof.model.evidence import Evidence, Kind
 from gptodo_proof.model.findings import NO_TESTS_CODES, NOT_A_SUITE_CODES, Code, Finding, warning
 from gptodo_proof.model.suite import Case, Status
-from gptodo_proof.runners.detection import is_project, project_command
+from gptodo_proof.runners.detection import project_command
 from gptodo_proof.shell.recognition import whole_suite_of
 from gptodo_proof.text.wording import some_of
 
@@ -31,13 +32,15 @@ class Suites:
         self._cited = [TestResults(ran) for ran in test_runs if ran.tests]
         self._diff = Diff(self._executor, base, test_runs)
         self._unusable: dict[Evidence, Finding] = {}  # the suites that could not be compared
+        self._projects = InnerProjects(self._diff)
+        self._stand_ins: list[SuiteRuns] = []  # those of `runs` that were made from a cited command
         self.runs: list[SuiteRuns] = []
 
         self._try(OWN_SUITE)
         if Kind.TESTS in self._policy.commands:
             return  # the owner has said what the suite is
-        for folder in self._touched_projects():
-            if not self._has_tests_in(folder):
+        for folder in self._affected_projects():
+            if not self._runs_the_tests_in(folder):
                 self._try(Evidence(Kind.TESTS, cwd=folder))
         for cited in self._cited:
             if self._needs_its_own_suite(cited):
@@ -57,95 +60,139 @@ class Suites:
         yield from self._cited_but_never_collected()
 
     def _try(self, suite: Evidence) -> None:
+        runs = self._compare(suite)
+        if runs is None:
+            return
+        steps = self._steps_behind_a_failure(runs)
+        if runs.itemised or not steps:
+            self.runs.append(runs)
+        for step in filter(None, map(self._compare, steps)):
+            tests = [*step.before.cases.values(), *step.after.cases.values()]
+            if not runs.itemised or _not_collected(tests, [runs.before, runs.after]):
+                self.runs.append(step)
+
+    def _compare(self, suite: Evidence) -> SuiteRuns | None:
         after = self._diff.run(suite)
         ran = after.outcome
         if ran.code in NOT_A_SUITE_CODES:
             self._unusable[suite] = next(outcome_findings([ran]))
-        elif doubt := after.doubt(f"the suite of {suite.cwd or 'the project'}"):
+            return None
+        if doubt := after.doubt(f"the suite of {suite.cwd or 'the project'}"):
             self._unusable[suite] = doubt
-        else:
-            runs = SuiteRuns(after, self._executor, self._base)
-            if runs.had_tests or ran.code not in NO_TESTS_CODES:
-                self.runs.append(runs)
+            return None
+        runs = SuiteRuns(after, self._executor, self._base)
+        return runs if runs.had_tests or ran.code not in NO_TESTS_CODES else None
+
+    def _steps_behind_a_failure(self, runs: SuiteRuns) -> list[Evidence]:
+        """A script stops at a step that fails before and after, and would hide the later ones."""
+        before = runs.before.outcome
+        if before.passed or runs.after.outcome.passed or not runs.had_tests:
+            return []
+        steps = list(dict.fromkeys(CheckSteps(runs.suite, before.command, self._diff).test_runs))
+        return steps if len(steps) > 1 or not runs.itemised else []
 
     def _try_the_runner_of(self, cited: TestResults) -> None:
         suite = whole_suite_of(cited.outcome.command, cited.outcome.evidence.cwd)
         tried = {(runs.after.outcome.command, runs.suite.cwd) for runs in self.runs}
-        if suite and (suite.command, suite.cwd) not in tried:
-            self._try(suite)
+        if suite is None or (suite.command, suite.cwd) in tried:
+            return
+        runs = self._compare(suite)
+        if runs is None:
+            return
+        self._stand_ins.append(runs)
+        self.runs = [other for other in self.runs if not _replaces(runs, other)]
+        self.runs.append(runs)
 
-    def _touched_projects(self) -> list[str]:
-        """The folders of the inner projects that hold the changes, or the cited tests."""
-        cited_files = [test.file for cited in self._cited for test in cited.passing if test.file]
+    def _affected_projects(self) -> list[str]:
+        """Those with tests that hold a change or a cited test, or depend on one that does."""
+        cited = [test.file for cited in self._cited for test in cited.passing if test.file]
         changed = [path for path in self._diff.changed if not is_document(path)]
-        folders = {PurePosixPath(path).parent for path in (*changed, *cited_files)}
-        return sorted({self._project_around(folder) for folder in folders} - {""})
+        touched = [folder for path in changed for folder in self._projects.around(path)[:1]]
+        files = [f"{folder}/file" for folder in self._projects.with_dependents(touched)]
+        return sorted(set(map(self._tested_project_around, [*files, *cited])) - {""})
 
-    def _project_around(self, folder: PurePosixPath) -> str:
-        """The nearest that has tests to run. One among the test data is a fixture."""
-        for place in (folder, *folder.parents)[:-1]:
-            on_disk = self._diff.repo.root / place
-            if not is_project(on_disk) or self._diff.is_test_by_name(f"{place}/file"):
-                continue
-            if project_command(Kind.TESTS, on_disk, self._policy):
-                return str(place)
+    def _tested_project_around(self, path: str) -> str:
+        for folder in self._projects.around(path):
+            if project_command(Kind.TESTS, self._diff.repo.root / folder, self._policy):
+                return folder
         return ""
 
-    def _has_tests_in(self, folder: str) -> bool:
-        tests = [test for runs in self.runs for test in runs.after.passing]
-        return any(test.file.startswith(f"{folder}/") for test in tests)
+    def _runs_the_tests_in(self, folder: str) -> bool:
+        """Whether the suites so far pass some of them, and can set all of them up."""
+        inside = f"{folder}/"
+        if any(test.file.startswith(inside) for runs in self.runs for test in runs.cannot_run):
+            return False
+        passing = [test for runs in self.runs for test in runs.after.passing]
+        return any(test.file.startswith(inside) for test in passing)
 
     def _needs_its_own_suite(self, cited: TestResults) -> bool:
-        """Whether no suite so far both works and is run by the cited tests' runner."""
+        """Whether no sound suite so far runs the cited tests, or at least uses their runner."""
         sound = [runs.after for runs in self.runs if _is_sound(runs)]
-        unread = [results for results in sound if results.outcome.tests is None]
-        return not unread and _runners(cited).isdisjoint(_runners(*sound))
+        if any(results.outcome.tests is None for results in sound):
+            return False  # it cannot be told what that one runs
+        if sound and not _not_collected(cited.passing, sound):
+            return False
+        finished = [results for results in sound if results.outcome.passed]
+        return _runners(cited).isdisjoint(_runners(*finished))
 
     def _tests_that_cannot_run(self) -> Iterator[Finding]:
-        sound = [runs for runs in self.runs if _is_sound(runs)]
         for runs in self.runs:
-            has_stand_in = any(other.suite.command or other.suite == runs.suite for other in sound)
-            if not runs.cannot_run or has_stand_in:
+            tests = [test for test in runs.cannot_run if not self._has_another_suite(test, runs)]
+            if not tests:
                 continue
             command = runs.after.outcome.command
-            names = some_of(test.id for test in runs.cannot_run)
+            names = some_of(test.id for test in tests)
             message = f"{command} cannot set these tests up, before the work or after: {names}"
-            if self._leaves_too_much_unknown(runs):
+            if self._leaves_too_much_unknown(tests, runs):
                 yield Finding(Code.NO_COMMAND, message, _TO_CONFIGURE, command)
             else:
                 remedy = f"install what they need, or {_TO_CONFIGURE}"
                 yield warning(Code.TESTS_NOT_RUN, message, remedy, command)
 
-    def _leaves_too_much_unknown(self, runs: SuiteRuns) -> bool:
+    def _has_another_suite(self, test: Case, runs: SuiteRuns) -> bool:
+        if any(map(_is_sound, self._stand_ins)):
+            return True
+        is_detected = runs.suite == OWN_SUITE and Kind.TESTS not in self._policy.commands
+        return is_detected and bool(self._tested_project_around(test.file))
+
+    def _leaves_too_much_unknown(self, tests: list[Case], runs: SuiteRuns) -> bool:
         """Half of the suite, or tests that this very work wrote or cites."""
         cited = [test for results in self._cited for test in results.passing]
         concerned = {*self._diff.changed_tests, *(test.file for test in cited)} - {""}
-        if any(test.file in concerned for test in runs.cannot_run):
+        if any(test.file in concerned for test in tests):
             return True
-        return len(runs.cannot_run) >= len(runs.after.passing)
+        return len(tests) >= len(runs.after.passing)
 
     def _cited_but_never_collected(self) -> Iterator[Finding]:
         if not self.runs or not all(runs.after.itemised for runs in self.runs):
             return
-        missing = [test for cited in self._cited for test in self._not_collected(cited.passing)]
+        own = [runs for runs in self.runs if runs not in self._stand_ins]
+        suites = [runs.after for runs in own or self.runs]
+        missing = [test for cited in self._cited for test in _not_collected(cited.passing, suites)]
         if missing:
             names = some_of(dict.fromkeys(test.id for test in missing))
             message = f"the suite does not run what is cited, so it guards nothing later: {names}"
             remedy = f"move the test to where the suite looks, or {_TO_CONFIGURE}"
             yield warning(Code.NOT_IN_SUITE, message, remedy, names)
 
-    def _not_collected(self, tests: list[Case]) -> list[Case]:
-        """Another command may spell an id otherwise, so a test's own name counts too."""
-        own = [runs.after for runs in self.runs if not runs.suite.command]
-        suites = own or [runs.after for runs in self.runs]
-        collected = [test for suite in suites for test in suite.cases.values()]
-        names = {(test.file, short_name(test)) for test in collected}
-        return [
-            test
-            for test in tests
-            if (test.file, short_name(test)) not in names
-            and not any(suite.status(test) is Status.ERROR for suite in suites)
-        ]
+
+def _not_collected(tests: list[Case], suites: list[TestResults]) -> list[Case]:
+    """Another runner may spell an id otherwise, so a test is known by its file and own name."""
+    names = {(test.file, short_name(test)) for suite in suites for test in suite.cases.values()}
+    return [
+        test
+        for test in tests
+        if (test.file, short_name(test)) not in names
+        and not any(suite.status(test) is Status.ERROR for suite in suites)
+    ]
+
+
+def _replaces(stand_in: SuiteRuns, other: SuiteRuns) -> bool:
+    """Whether it runs every test that the other does, so that nothing is reported twice."""
+    if not _is_sound(stand_in) or _is_sound(other) or other.suite.cwd != stand_in.suite.cwd:
+        return False
+    ran = [test for test in other.after.cases.values() if test.status is not Status.ERROR]
+    return not _not_collected(ran, [stand_in.after])
 
 
 def _is_sound(runs: SuiteRuns) -> bool:

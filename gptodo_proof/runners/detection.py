@@ -32,6 +32,10 @@ def project_command(kind: Kind, folder: Path, policy: Policy) -> str:
     return policy.commands.get(kind) or _first(_DETECTORS.get(kind, ()), folder)
 
 
+def is_project_file(name: str) -> bool:
+    return name in _PROJECT_FILES.split()
+
+
 def is_project(folder: Path) -> bool:
     # os.path answers False where pathlib raises, as on a name that is too long.
     return any(os.path.exists(folder / name) for name in _PROJECT_FILES.split())  # noqa: PTH110

@@ -159,6 +159,47 @@ def test_each_touched_project_of_a_monorepo_is_covered(project, formula, expecte
     assert verdict(project, "command: cd api && node --test")[0] == expected
 
 
+@pytest.mark.parametrize(("source", "expected"), [(TIDY_TAX, "pass"), (BROKEN_TAX, "fail")])
+def test_a_project_that_depends_on_a_touched_one_is_covered(project, source, expected):
+    settings = '[tool.pytest.ini_options]\npythonpath = ["../lib"]\n'
+    files = {
+        "lib/pyproject.toml": f'[project]\nname = "shop-lib"\n{settings}',
+        "lib/shop.py": TAX,
+        "lib/tests/test_lib.py": HEADING + TEST_NAME,
+        "web/pyproject.toml": f'[project]\nname = "web"\ndependencies = ["shop-lib"]\n{settings}',
+        "web/tests/test_web.py": HEADING + TEST_TAX,
+    }
+    begin(project, files, "[no_regressions]")
+    project.write("lib/shop.py", source)
+    assert verdict(project, "command: cd lib && python -m pytest")[0] == expected
+
+
+@pytest.mark.parametrize("old_failure", ["false", "python -m unittest test_old"])
+@pytest.mark.parametrize(
+    ("source", "expected"), [(TIDY_TAX, ("pass", set())), (BROKEN_TAX, ("fail", {"test-broken"}))]
+)
+def test_an_old_failure_hides_no_later_step(project, old_failure, source, expected):
+    files = {
+        **SHOP,
+        ".proof.toml": '[commands]\ntest = "make test"\n',
+        "Makefile": f"test:\n\t{old_failure}\n\tpython -m unittest test_shop\n",
+        "test_old.py": HEADING + "    def test_old(self):\n        self.fail()\n",
+    }
+    begin(project, files, "[no_regressions]")
+    project.write("shop.py", source)
+    assert verdict(project, "artifact: shop.py") == expected
+
+
+def test_a_suite_that_two_runners_can_run_is_judged_once(project):
+    files = {"shop.py": TAX, "tests/__init__.py": "", "tests/test_shop.py": SHOP["test_shop.py"]}
+    begin(project, files, "[no_regressions]")
+    project.write("shop.py", BROKEN_TAX)
+    project.replace("tests/test_shop.py", TEST_TAX, "")
+    project.manifest("command: python -m unittest")
+    (finding,) = project.close_check().json["findings"]
+    assert finding["code"] == "test-silenced"
+
+
 @pytest.mark.parametrize(("name", "codes"), [("test_tip", set()), ("tip_test", {"not-in-suite"})])
 def test_a_cited_test_that_the_suite_never_collects_is_warned_of(project, name, codes):
     begin(project, SHOP, "[no_regressions]")
@@ -176,6 +217,7 @@ class TestARuleForEveryTask:
         return project
 
     def test_asks_no_test_of_documents(self, ruled):
+        ruled.write("mkdocs.yml", "nav: [README.md]\n")
         assert verdict(ruled, "artifact: README.md") == ("pass", set())
 
     def test_does_of_source_beside_them(self, ruled):
