@@ -59,10 +59,14 @@ def _broken_tests(runs: SuiteRuns, closeout: CloseoutInput) -> Iterator[Finding]
         return
     unsteady = [test for test in red if runs.differs_in_a_snapshot(test)]
     yield from _unsteady_tests(unsteady, runs)
+    yield from _steady_failures([test for test in red if test not in unsteady], runs, closeout)
 
-    steady = [test for test in red if test not in unsteady]
-    new = [test for test in steady if test in runs.first_runs]
-    broken = [test for test in steady if _passed_before(test, runs, closeout)]
+
+def _steady_failures(
+    tests: list[Case], runs: SuiteRuns, closeout: CloseoutInput
+) -> Iterator[Finding]:
+    new = [test for test in tests if test in runs.first_runs]
+    broken = [test for test in tests if _passed_before(test, runs, closeout)]
     if never_passed := [test.id for test in new if test not in broken]:
         message = f"new, and failing on the old code too: {some_of(never_passed)}"
         yield warning(Code.TEST_BROKEN, message, "see that it is not this task's own", "new")
@@ -113,16 +117,19 @@ def _bent_or_silenced_tests(runs: SuiteRuns, task: Task) -> Iterator[Finding]:
         elif now.status is Status.PASSED and (lines := _telling_edit(test, now, runs)):
             bent_by_edit.setdefault(lines, _bent(test, now, lines, runs, task))
 
-    if silenced_by_file and (doubt := runs.old_tests.doubt("the old tests on the new code")):
-        yield doubt
-        return
     for tests in silenced_by_file.values():
-        count = counted(len(tests), "test")
-        failures = _failures(tests, runs.old_tests)
-        message = f"the work removed or silenced {count} that would fail{failures}"
-        yield _silenced(message, " ".join(sorted(test.id for test in tests)), task)
+        yield _silenced_tests(tests, runs, task)
     findings = sorted(bent_by_edit.values(), key=lambda finding: not finding.refuses)
     yield from findings[:_MOST_WARNINGS]
+
+
+def _silenced_tests(tests: list[Case], runs: SuiteRuns, task: Task) -> Finding:
+    if doubt := runs.old_tests.doubt("the old tests on the new code"):
+        return doubt
+    count = counted(len(tests), "test")
+    failures = _failures(tests, runs.old_tests)
+    message = f"the work removed or silenced {count} that would fail{failures}"
+    return _silenced(message, " ".join(sorted(test.id for test in tests)), task)
 
 
 def _telling_edit(old: Case, new: Case, runs: SuiteRuns) -> str:

@@ -42,20 +42,27 @@ def _red_then_green(closeout: CloseoutInput, name: str, *, absence_counts: bool)
     if not cited:
         return CloseoutResult(tuple(_nothing_cited(closeout)), base or "")
 
-    # One red test is enough, but every reproduction must have failed.
-    runs: list[OldCodeRun] = []
-    for outcome in cited:
-        if _is_repro(outcome) or not any(run.red for run in runs):
-            scripts = _test_scripts(outcome, diff)
-            runs.append(try_on_old_code(outcome, diff, scripts, absence_counts=absence_counts))
+    runs = _runs_on_old_code(cited, diff, absence_counts=absence_counts)
     red = [test for run in runs for test in run.red]
     if red and _changes_no_source(diff):
-        return CloseoutResult((_no_source_changed(closeout.task, diff),), base or "")
+        return CloseoutResult((_no_source_changed(closeout.task),), base or "")
 
     findings = list(_findings(runs, diff, closeout.task, base))
     texts = {test.id: _text_of(test, diff) for test in red}
     findings += special_cases(texts, diff, is_fix=not absence_counts)
     return CloseoutResult(tuple(findings), base or "", tuple(texts))
+
+
+def _runs_on_old_code(
+    cited: list[Outcome], diff: Diff, *, absence_counts: bool
+) -> list[OldCodeRun]:
+    """One red test is enough, but every reproduction must have failed."""
+    runs: list[OldCodeRun] = []
+    for outcome in cited:
+        if _is_repro(outcome) or not any(run.red for run in runs):
+            scripts = _test_scripts(outcome, diff)
+            runs.append(try_on_old_code(outcome, diff, scripts, absence_counts=absence_counts))
+    return runs
 
 
 def _base(closeout: CloseoutInput) -> str | None:
@@ -128,7 +135,7 @@ def _nothing_cited(closeout: CloseoutInput) -> Iterator[Finding]:
         yield acceptable(finding, closeout.task, "if no test can show it")
 
 
-def _no_source_changed(task: Task, diff: Diff) -> Finding:
+def _no_source_changed(task: Task) -> Finding:
     message = "the work changes no source, so no test of it shows a fix"
     remedy = f"fix the code, then {record_again(task)}"
     return acceptable(Finding(Code.NEVER_RED, message, remedy), task, "if that is the fix")
