@@ -75,7 +75,7 @@ def _run(cited: Outcome, diff: Diff, listing: Listing) -> OldCodeRun:
             red.append(test)
 
     # A build step may keep the runner from starting. Anything else that does shows nothing.
-    never_started = TestResults(cited).itemised and not results.cases
+    never_started = TestResults(cited).itemised and not results.cases and not results.crashed()
     if red and never_started and not absence.is_compile_error(results.outcome.output):
         return OldCodeRun(cited, listing, absent=absent, doubt=_no_test_ran(results.outcome))
     return OldCodeRun(cited, listing, red, absent)
@@ -187,7 +187,9 @@ def _failure(test: Case, results: TestResults, cited: Outcome) -> str | None:
     if _stands_for_the_command(test, cited) or not results.cases:
         return ran.output if ran.code in FAILED_RUN_CODES else None
     case = results.of(test) or results.unloaded()
-    if case is None or case.status not in RED:
+    if case is None:
+        return ran.output if results.crashed() else None
+    if case.status not in RED:
         return None
     if case.id != test.id and absence.is_compile_error(case.detail):
         return ran.output  # with all of the compiler's errors, not just its first

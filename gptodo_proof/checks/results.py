@@ -8,6 +8,7 @@ from gptodo_proof.model.suite import RED, Case, Status
 from gptodo_proof.model.verdict import Verdict
 
 NOT_RUN = (Status.SKIPPED, Status.XFAILED)
+_LAST_PLAIN_EXIT = 128  # a shell adds the number of a signal to this
 TO_ITEMISE = "for test-by-test results, set [evidence] junit in .proof.toml"
 
 
@@ -46,6 +47,14 @@ class TestResults:
     def unloaded(self) -> Case | None:
         """A file or package that did not load."""
         return next((error for error in self.errors if "::" not in error.id), None)
+
+    def crashed(self) -> bool:
+        """Whether the runner died among the tests, as by a stack overflow, and names no failure."""
+        ran = self.outcome
+        if ran.exit_code is None or self.with_status(*RED):
+            return False
+        by_a_signal = not 0 <= ran.exit_code <= _LAST_PLAIN_EXIT
+        return by_a_signal or bool(ran.tests and ran.tests.count(*RED))
 
     def doubt(self, where: str) -> Finding | None:
         """Why the run shows nothing either way."""

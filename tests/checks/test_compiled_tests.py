@@ -76,3 +76,10 @@ def test_a_compile_error_that_names_nothing_new_is_red(judge, name, codes):
     test = f'#[test] fn it() {{ let s = String::from("ab"); assert_eq!(p::{name}(&s), 2); }}\n'
     after = {"src/lib.rs": f"pub fn {name}(s: &str) -> usize {{ s.len() }}\n", "tests/t.rs": test}
     assert judge(before, after, "red_green", "cargo test --test t").codes == codes
+
+
+def test_a_stack_overflow_on_the_old_code_is_red(judge):
+    before = {**CRATE, "src/lib.rs": "pub fn zero(n: u64) -> u64 { 1 + zero(n + 1) }\n"}
+    test = "#[test] fn it() { assert_eq!(p::zero(0), 0); }\n"
+    after = {"src/lib.rs": "pub fn zero(_: u64) -> u64 { 0 }\n", "tests/t.rs": test}
+    assert judge(before, after, "red_green", "cargo test --test t").exit == 0

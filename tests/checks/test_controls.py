@@ -258,6 +258,14 @@ def test_red_then_green_needs_a_change_to_the_source(project, path, old, new, ex
     assert verdict(project, "command: python -m unittest")[0] == expected
 
 
+@pytest.mark.parametrize("runner", ["unittest", "pytest"])
+def test_old_code_that_takes_the_runner_down_is_red(project, runner):
+    crashes = "import os\n\ndef tax(n):\n    os.abort()\n"
+    begin(project, {**SHOP, "shop.py": crashes}, "[red_green]")
+    project.write("shop.py", TAX)
+    assert verdict(project, f"command: python -m {runner}") == ("pass", set())
+
+
 @pytest.mark.parametrize(("before", "codes"), [(BROKEN_TAX, set()), (TIDY_TAX, {"never-red"})])
 def test_work_in_a_submodule_is_judged_like_any_other(project, before, codes):
     library = type(project).create(project.root.parent / "lib")
