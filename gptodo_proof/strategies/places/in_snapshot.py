@@ -169,6 +169,7 @@ class InSnapshot(contextlib.ExitStack):
         if self._differs_from_work_tree():  # other code need not build all that the checkout has
             missing = [path for path in missing if not self._was_left_out_by_build(path)]
         edits = set(unstaged_edits(self._snapshot.root)) - self._builder.rewritten
+        edits = {path for path in edits if not path.endswith(".pyc")}  # some commit their bytecode
         edited = sorted(tracked_among(self._code.repo, list(edits)))
         return Caveats(
             lack=self._lack_of(missing) if missing else None,
