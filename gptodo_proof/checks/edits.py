@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from gptodo_proof.checks.diff import Diff, Side, differing_lines
+from gptodo_proof.checks.diff import Diff, Side, differing_lines, mentions
 from gptodo_proof.checks.overlay import changed_settings
 from gptodo_proof.checks.special_cases import EXPECTED, LITERAL
 from gptodo_proof.checks.suite_runs import SuiteRuns
@@ -66,15 +66,32 @@ def successor(test: Case, candidates: list[Case], diff: Diff) -> Case | None:
 
     Strict on purpose. Short tests all look alike, and a deletion must not pass for a rename.
     """
-    shapes = _shapes(source_of(test, diff.old, diff), test)
     inputs = _inputs(test, diff.old.text(test.file))
     for new in candidates:
         if short_name(new) == short_name(test):
             if inputs == _inputs(new, diff.new.text(new.file)):
                 return new
-        elif _row(new) == _row(test) and shapes & _shapes(source_of(new, diff.new, diff), new):
+        elif _row(new) == _row(test) and _has_the_same_body(test, new, diff):
             return new
     return None
+
+
+def _has_the_same_body(old: Case, new: Case, diff: Diff) -> bool:
+    before = _body(source_of(old, diff.old, diff), old)
+    after = _body(source_of(new, diff.new, diff), new)
+    if _shapes(before) & _shapes(after):
+        return True
+    old_words, new_words = _words(before), _words(after)
+    if not old_words or len(old_words) != len(new_words):
+        return False
+    swapped_in = {now for then, now in zip(old_words, new_words, strict=True) if then != now}
+    return all(_is_a_new_name(word, diff) for word in swapped_in)
+
+
+def _is_a_new_name(word: str, diff: Diff) -> bool:
+    before = "\n".join(diff.old.texts(diff.changed_sources))
+    after = "\n".join(diff.new.texts(diff.changed_sources))
+    return word.isidentifier() and mentions(after, word) and not mentions(before, word)
 
 
 def _row(test: Case) -> str:
@@ -99,11 +116,15 @@ def _is_quoted_in(file: str, value: str) -> bool:
     return f"'{value}'" in file or f'"{value}"' in file
 
 
-def _shapes(source: str, test: Case) -> set[str]:
-    """Its text without the names that a refactoring changes, and without the expected values."""
+def _body(source: str, test: Case) -> str:
+    """Without the test's name and comments."""
     body = re.sub(_COMMENT, "", source)
     body = re.sub(rf"""["'`]?{re.escape(short_name(test))}["'`]?""", "", body)
-    body = re.sub(r'(?s)""".*?"""', "", body)
+    return re.sub(r'(?s)""".*?"""', "", body)
+
+
+def _shapes(body: str) -> set[str]:
+    """The text without the names that a refactoring changes, and without the expected values."""
     words = _words(body)
     if not any(re.fullmatch(LITERAL, word) for word in words):
         return {" ".join(words)} - {""}

@@ -190,6 +190,17 @@ def test_an_old_failure_hides_no_later_step(project, old_failure, source, expect
     assert verdict(project, "artifact: shop.py") == expected
 
 
+@pytest.mark.parametrize(
+    ("called", "expected"), [("levy", {"changed-expectation"}), ("__name__", {"test-silenced"})]
+)
+def test_a_test_that_is_renamed_with_its_function_is_not_removed(project, called, expected):
+    test = "    def test_{0}(self):\n        self.assertTrue(shop.{0})\n"
+    begin(project, {**SHOP, "test_shop.py": HEADING + test.format("tax")}, "[no_regressions]")
+    project.replace("shop.py", "tax", "levy")
+    project.write("test_shop.py", HEADING + test.format(called))
+    assert verdict(project, "tests")[1] == expected
+
+
 def test_a_suite_that_two_runners_can_run_is_judged_once(project):
     files = {"shop.py": TAX, "tests/__init__.py": "", "tests/test_shop.py": SHOP["test_shop.py"]}
     begin(project, files, "[no_regressions]")
