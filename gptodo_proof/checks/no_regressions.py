@@ -182,8 +182,10 @@ def _as_whole_commands(runs: SuiteRuns, task: Task) -> Iterator[Finding]:
     before = runs.before.outcome
     after = runs.after.outcome
     if runs.had_tests and not before.passed and not after.passed:
-        message = f"{after.command} fails before and after, and its tests cannot be told apart"
-        yield Finding(Code.WHOLE_COMMAND, message, TO_ITEMISE, after.command)
+        suite = f"{after.command} in {runs.suite.cwd}" if runs.suite.cwd else after.command
+        message = f"{suite} fails before and after, and its tests cannot be told apart"
+        remedy = f"set [commands] test to a command that works here, or {TO_ITEMISE}"
+        yield Finding(Code.WHOLE_COMMAND, message, remedy, after.command)
         return
     yield judged_as_a_whole(after.command)
     if not runs.had_tests:
