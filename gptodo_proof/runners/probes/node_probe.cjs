@@ -76,6 +76,8 @@ function jest(log, wanted) {
 
 function vitest(log, wanted) {
   if (given(/^(list|bench)$/)) return;
+  // Some versions watch for ever, even with no terminal.
+  if (!given(/^(run|watch|dev|init|-w|--(no-)?(run|watch)(=.*)?)$/)) addArguments("--run");
   if (given(/^(--outputFile|(--reporter=)?json$)/)) throw Error("it writes a report of its own");
   if (!given(/^--reporter/)) {
     // A reporter on the command line displaces the configured ones.
