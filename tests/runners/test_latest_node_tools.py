@@ -40,6 +40,7 @@ def tools(scratch_home, project, monkeypatch):
         ("mocha", 'it.only("a", () => {}); it("b", () => {});', "tests-incomplete"),
         ("mocha --no-warnings", 'it.only("a", () => {}); it("b", () => {});', "tests-incomplete"),
         ("vitest run --globals", 'it("a", () => {});', "pass"),
+        ("vitest --globals", 'it("a", () => {});', "pass"),
         ("vitest run --globals", 'it.fails("a", () => { throw Error(); });', "no-test-passed"),
         ("node --test --test-reporter=dot", NODE_TEST + 'it("a", () => {});', "pass"),
         ("node --test --test-reporter=dot", NODE_TEST + 'it.skip("a");', "no-test-passed"),
