@@ -304,7 +304,7 @@ def _check_message(
     evidence = _evidence_to_check(this, [*asserted, *extra])
     receipt = check_claim(said.claim, evidence, run, this.root)
     if said.block:
-        receipt = _with_block(receipt, said.block)
+        receipt = publishable(_with_block(receipt, said.block), this.root)
 
     failed = {ran.evidence for ran in receipt.outcomes if ran.verdict is Verdict.FAIL}
     only_unasserted_failed = bool(failed) and failed.isdisjoint(asserted) and not said.block
@@ -312,7 +312,7 @@ def _check_message(
     if said.claim.assertions and not evidence:
         notes.append("Not checked: the claim is about work outside this checkout.")
     return TurnResult(
-        claim=publishable(receipt, this.root),
+        claim=receipt,
         conceded=only_unasserted_failed and backs_down(said.message),
         notes=tuple(notes),
     )

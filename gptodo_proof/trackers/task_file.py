@@ -45,11 +45,10 @@ def parse_task(path: str, data: bytes) -> Task:
     """Never raises. Where the opt-in or a gated task's state is in doubt, `problem` says why."""
     text = normalised(decode(data[:LARGEST_DOCUMENT]).text)
     front = read_front_matter(text) or FrontMatter((), 0, 0)
-    prose = [line for _, line in prose_lines(text, front.end)]
     task = Task(
         path,
         declared_id=_text(front, "id"),
-        title=_text(front, "title") or _heading(prose),
+        title=_text(front, "title") or _heading(text, front.end),
         states=tuple(dict.fromkeys(_items_under(front, *STATE_KEYS))),
         checks=tuple(dict.fromkeys(_checks(front))),
         tracking=tuple(_items_under(front, "tracking")),
@@ -114,7 +113,8 @@ def _text(front: FrontMatter, key: str) -> str:
     return value.strip() if isinstance(value, str) else "; ".join(items(value))
 
 
-def _heading(prose: list[str]) -> str:
+def _heading(text: str, start: int) -> str:
+    prose = (line for _, line in prose_lines(text, start))
     return next((line[2:].strip() for line in prose if line.startswith("# ")), "")
 
 

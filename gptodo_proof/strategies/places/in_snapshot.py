@@ -166,7 +166,8 @@ class InSnapshot(contextlib.ExitStack):
         if libraries := self._builder.not_rebuilt(wanted):
             message = f"the snapshot lacks {some_of(libraries)}, whose sources differ there"
             return Caveats(Problem(Code.SNAPSHOT_UNRELIABLE, message, USE_SETUP))
-        if self._differs_from_work_tree():  # other code need not build all that the checkout has
+        # Other code need not build all that the checkout has.
+        if missing and self._differs_from_work_tree():
             missing = [path for path in missing if not self._was_left_out_by_build(path)]
         edits = set(unstaged_edits(self._snapshot.root)) - self._builder.rewritten
         edits = {path for path in edits if not path.endswith(".pyc")}  # some commit their bytecode
