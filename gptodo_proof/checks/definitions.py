@@ -29,10 +29,10 @@ from gptodo_proof.model.findings import FAILED_RUN_CODES, Code, Finding
 from gptodo_proof.model.policy import POLICY_FILE, Policy
 from gptodo_proof.model.task import Task
 from gptodo_proof.runners.settings import SETTINGS, ToolSettings
-from gptodo_proof.store.config import parse_policy
-from gptodo_proof.store.schemas import is_vetted
+from gptodo_proof.store.config import declared_policy
 from gptodo_proof.strategies.command import own_command
 from gptodo_proof.system.listing import Listing, TreeEntry
+from gptodo_proof.system.trees import Tree
 from gptodo_proof.text import recipes
 from gptodo_proof.text.settings_files import FlatTable, KeyPath, read_settings, write_settings
 from gptodo_proof.text.wording import and_more
@@ -119,14 +119,17 @@ def _shortened(lines: list[str]) -> list[str]:
 # The command
 
 
-def configured_on_base(kind: Kind, diff: Diff) -> str:
-    data = diff.old.text(POLICY_FILE).encode()
+def configured_in(tree: Tree, kind: Kind, today: Policy) -> str:
+    """The tree's own [commands] setting. Where its policy cannot be read, today's."""
     try:
-        is_new = bool(data) and not is_vetted(diff.repo, "config", data)
-        policy = parse_policy(data, validate=is_new)
+        policy = declared_policy(tree)
     except FormatError:
-        policy = diff.executor.code.policy
+        policy = today
     return policy.commands.get(kind, "")
+
+
+def configured_on_base(kind: Kind, diff: Diff) -> str:
+    return configured_in(diff.base_tree, kind, diff.executor.code.policy)
 
 
 def _command_now(evidence: Evidence, diff: Diff) -> str:

@@ -52,9 +52,10 @@ class Diff:
         self.executor = executor
         self.repo = code.repo
         self._policy = code.policy
-        tree = GitTree.of_commit(code.repo, base)
-        old_submodules, self._submodules = _changed_submodules(tree.listing(), code)
-        self.old = Side(tree, tree.listing(), old_submodules)
+        self.base_tree = GitTree.of_commit(code.repo, base)
+        old_listing = self.base_tree.listing()
+        old_submodules, self._submodules = _changed_submodules(old_listing, code)
+        self.old = Side(self.base_tree, old_listing, old_submodules)
         self.new = Side(code.tree, code.whole_tree, self._submodules)
 
         differing = differences(self.old.listing, self.new.listing)

@@ -4,11 +4,10 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from gptodo_proof.checks import control
-from gptodo_proof.checks.definitions import BaseDefinition, as_defined_on_base
+from gptodo_proof.checks.definitions import BaseDefinition, as_defined_on_base, configured_in
 from gptodo_proof.checks.diff import Diff
 from gptodo_proof.checks.overlay import new_tests_on_old_code, old_tests_on_new_code
 from gptodo_proof.checks.results import NOT_RUN, TestResults, contains
-from gptodo_proof.model.errors import FormatError
 from gptodo_proof.model.evidence import Evidence, Kind
 from gptodo_proof.model.findings import NO_TESTS_CODES, Finding
 from gptodo_proof.model.policy import Policy
@@ -17,7 +16,6 @@ from gptodo_proof.model.suite import RED, Case, Status
 from gptodo_proof.runners.detection import project_command
 from gptodo_proof.strategies.executor import Executor
 from gptodo_proof.system.trees import GitTree
-from gptodo_proof.trackers.folders import policy_of
 
 OWN_SUITE = Evidence(Kind.TESTS)
 
@@ -175,11 +173,8 @@ def run_at(commit: str | None, suite: Evidence, executor: Executor) -> TestResul
     def run(evidence: Evidence) -> TestResults:
         return TestResults(executor.run(evidence, tree.listing(), itemise=True))
 
-    now = code.policy.commands.get(Kind.TESTS)
-    try:
-        then = policy_of(tree).commands.get(Kind.TESTS)
-    except FormatError:
-        then = now
+    now = code.policy.commands.get(Kind.TESTS, "")
+    then = configured_in(tree, Kind.TESTS, code.policy)
     if suite != OWN_SUITE or then == now:
         return run(suite)
     if then:

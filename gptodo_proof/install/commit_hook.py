@@ -13,6 +13,7 @@ from gptodo_proof.model.findings import Problem
 from gptodo_proof.model.policy import Policy
 from gptodo_proof.system.files import shipped
 from gptodo_proof.system.git import Repo
+from gptodo_proof.text.encoding import line_of
 
 HOOK = "pre-commit"
 PURPOSE = "a gated task needs proof to close. `gptodo-proof uninstall` removes this."
@@ -121,7 +122,7 @@ def find_fault(script: str) -> ScriptFault | None:
         return None
     fault = _early_exit(script, before=call.start())
     if not fault and _IGNORED_STATUS.search(call[0]):
-        line = _line_at(script, call.start())
+        line = line_of(script, call.start())
         return ScriptFault(line, "ignores the gate's verdict", "end that line with `|| exit`")
     return fault
 
@@ -129,7 +130,7 @@ def find_fault(script: str) -> ScriptFault | None:
 def _early_exit(script: str, before: int) -> ScriptFault | None:
     for found in _EXIT.finditer(script, 0, before):
         if _nesting_after(script[: found.start()]) <= 0:
-            line = _line_at(script, found.start())
+            line = line_of(script, found.start())
             return ScriptFault(
                 line, "ends before it calls the gate", "move that line below the call"
             )
@@ -144,7 +145,3 @@ def _nesting_after(lines: str) -> int:
         elif not _CLOSED_ON_ITS_LINE.search(rest_of_line):
             depth += 1
     return depth
-
-
-def _line_at(script: str, position: int) -> int:
-    return script.count("\n", 0, position) + 1

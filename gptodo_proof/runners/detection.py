@@ -8,7 +8,7 @@ from pathlib import Path
 
 from gptodo_proof.model.evidence import Kind
 from gptodo_proof.model.policy import Policy
-from gptodo_proof.runners import cargo, javascript, python
+from gptodo_proof.runners import cargo, javascript, jvm, python
 from gptodo_proof.runners.base import Clue
 from gptodo_proof.runners.table import RUNNERS
 from gptodo_proof.runners.tools import WATCHES_OR_REWRITES
@@ -20,7 +20,6 @@ _PROJECT_FILES = (
     ".git pyproject.toml setup.py setup.cfg pytest.ini tox.ini manage.py package.json go.mod"
     " Cargo.toml pom.xml mix.exs build.gradle build.gradle.kts composer.json"
 )
-_GRADLE_FILES = ("build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts")
 _DOTNET_FILES = ("*.sln", "*.slnx", "*.[cf]sproj", "*.vbproj")
 _MAKE_RULE = r"(?m)^([^\s#:=][^#:=\n]*+)::?(?![:=])(.*(?:\n+\t.*)*)"
 _CALLED_SCRIPT = r"\b(?:npm|pnpm|yarn|bun) +(?:run +)?([\w:.-]+)"
@@ -171,7 +170,7 @@ def _maven(goal: str) -> Detector:
 
 
 def _gradle(task: str) -> Detector:
-    return _build_tool("gradle", "gradlew", task, ("gradlew", *_GRADLE_FILES))
+    return _build_tool("gradle", "gradlew", task, ("gradlew", *jvm.Gradle.manifests))
 
 
 def _build_tool(tool: str, wrapper: str, arguments: str, files: tuple[str, ...]) -> Detector:

@@ -1,14 +1,14 @@
 """A real `node_modules` of links: packages stay the user's, workspaces become the snapshot's."""
 
-import json
 import os
 import re
 import shutil
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from gptodo_proof.snapshot.relocation import Relocation, is_free, link
 from gptodo_proof.system.listing import Listing
+from gptodo_proof.system.project_files import read_table
 
 # Other dot entries are caches, stores and records of what is installed. Linked, they would let a
 # tool write into the original or reuse its results.
@@ -86,7 +86,7 @@ class _Mirror:
         for path in self._listing:
             if path.rpartition("/")[2] == "package.json":
                 folder = (self._relocation.root / path).parent
-                if _manifest(folder).get("name") == name:
+                if read_table(folder / "package.json").get("name") == name:
                     return folder
         return None
 
@@ -129,20 +129,10 @@ class _Mirror:
         return self._target(program)
 
 
-def _manifest(folder: Path) -> dict[str, Any]:
-    try:
-        return dict(json.loads((folder / "package.json").read_bytes()))
-    except (OSError, ValueError, TypeError):
-        return {}
-
-
 def _dependencies(folder: Path) -> dict[str, str]:
-    manifest = _manifest(folder)
-    wanted: dict[str, str] = {}
-    for key in ("dependencies", "devDependencies"):
-        if isinstance(manifest.get(key), dict):
-            wanted |= {name: str(version) for name, version in manifest[key].items()}
-    return wanted
+    file = folder / "package.json"
+    wanted = read_table(file, "dependencies") | read_table(file, "devDependencies")
+    return {name: str(version) for name, version in wanted.items()}
 
 
 def _with_absolute_store(script: Path) -> bytes:

@@ -10,7 +10,7 @@ from gptodo_proof.model.evidence import Kind
 from gptodo_proof.model.policy import POLICY_FILE, Policy
 from gptodo_proof.store.schemas import Violation, is_vetted, note_vetted, violations
 from gptodo_proof.system.trees import GitTree, Tree
-from gptodo_proof.text.encoding import decode
+from gptodo_proof.text.encoding import decode, line_of
 
 # Policy fields that are not named after their key.
 _FIELDS = {"dirs": "task_dirs", "done": "done_states"}
@@ -86,7 +86,7 @@ def _line_of_key(text: str, fault: Violation) -> str:
         if found is None:
             return ""
         position = found.start()
-    return ":" + str(text.count("\n", 0, position) + 1)
+    return f":{line_of(text, position)}"
 
 
 def declared_policy(tree: Tree) -> Policy:

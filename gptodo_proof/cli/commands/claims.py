@@ -13,6 +13,7 @@ from gptodo_proof.cli.api import note_in_ledger
 from gptodo_proof.cli.options import AsJson, Root
 from gptodo_proof.cli.output import print_json, progress, report, say
 from gptodo_proof.gate.free_claims import check_claim, claimed_evidence
+from gptodo_proof.gate.project import start_folder
 from gptodo_proof.model.claim import Claim
 from gptodo_proof.model.errors import GateError
 from gptodo_proof.model.evidence import SHELL_KINDS, Evidence
@@ -72,9 +73,7 @@ def check_message(
 
 def _context(root: Path | None) -> RunContext:
     """`--root` as given. Without it: the nearest folder with a policy, else the repository."""
-    folder = (root or Path()).resolve()
-    if not folder.is_dir():
-        raise GateError(f"{folder} is not a folder")
+    folder = start_folder(root or ".")
     try:
         repo = Repo.containing(folder)
     except GateError:  # a claim can be checked where git is missing, or declines the folder

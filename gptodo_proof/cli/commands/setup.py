@@ -9,7 +9,7 @@ from gptodo_proof.agents.clients import DEFAULT_CLIENT
 from gptodo_proof.cli.boundary import USAGE
 from gptodo_proof.cli.options import AsJson, Root, UnusedRoot
 from gptodo_proof.cli.output import print_json, say
-from gptodo_proof.gate.project import find_repo
+from gptodo_proof.gate.project import find_repo, start_folder
 from gptodo_proof.install import arming, launcher
 from gptodo_proof.install.doctor import diagnose
 from gptodo_proof.install.installation import SetupResult, set_up, take_down
@@ -103,9 +103,7 @@ SettingsOption = Annotated[
 def _settings_file(settings: Path | None, root: Path | None) -> Path:
     if settings:
         return settings.expanduser()
-    folder = (root or Path()).resolve()
-    if not folder.is_dir():
-        raise GateError(f"{folder} is not a folder")
+    folder = start_folder(root or ".")
     repo = None if root else Repo.containing(folder)
     return (repo.root if repo else folder) / DEFAULT_CLIENT.project_settings
 
